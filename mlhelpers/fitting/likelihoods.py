@@ -65,7 +65,8 @@ def mle(
 
 
 def declare(function: Callable[..., Any], start: Any, bounds: Any, fixed: Any) -> Parameters:
-    return Parameters.declare(*start_and_bounds(function, start, bounds), fixed)
+    start, bounds = start_and_bounds(function, start, bounds)
+    return Parameters.declare(start, bounds, fixed)
 
 
 def start_and_bounds(function: Callable[..., Any], start: Any, bounds: Any) -> tuple[Any, Any]:

@@ -57,21 +57,19 @@ class _Side(NamedTuple):
 
 def solve_both(
     objective: Objective, optimum: Optimum, frame: np.ndarray, index: int, z: float
-) -> list[End | None]:
-    """The lower end and the upper, each None if it cannot be found this way."""
+) -> dict[int, End]:
+    """The lower end (-1) and the upper (+1), or whichever can be found this way."""
     direction, others = split_frame(frame, index)
     centre, error = optimum.position.point.item(index), direction.item(index)
     # The profile's point at t standard errors is centre + t * direction + t**2 * drift.
     curve = np.zeros((3, len(direction)))
     curve[0], curve[1] = optimum.position.point, direction
-    ends: list[End | None] = []
-    found = None
+    ends, found = {}, None
     for side in (-1, 1):
         if found := _solve(objective, optimum, index, side, curve, others, z, found):
             at = centre + side * z * math.exp(found.stretch) * error
-            ends.append(End(at, found.point, found.is_plain))
+            ends[side] = End(at, found.point, found.is_plain)
         else:
-            ends.append(None)
             curve[2] = 0.0
     return ends
 
@@ -93,19 +91,20 @@ def _solve(
     floor, noise = optimum.nll, optimum.position.noise
     # What one side teaches holds for the other: the stretch reversed, and the drift the same.
     distance = z * math.exp(-first.stretch) if first else z
-    drift = curve[2]
-    doubt = math.inf if others.shape[1] else 0.0
+    weigh, has_others = curve.T.dot, others.shape[1] > 0
+    doubt = math.inf if has_others else 0.0
     if doubt and first and optimum.skew < VERY_SKEWED:
         doubt = first.doubt
-    anchor = anchor_stretch = 0.0
+    anchor = anchor_stretch = anchor_doubt = 0.0
     slopes = length = None
     gains: list[float] = []
     left_over, moved, most = 0.0, math.inf, 0.0
     for _ in range(_MOST_STEPS):
-        point = np.array((1.0, side * distance, distance * distance)).dot(curve)
+        point = weigh((1.0, side * distance, distance * distance))
         value = objective(point)
-        check_far_point(objective, point, value, optimum)
-        if value > floor + _LOST * z * z:
+        if value < floor:
+            check_far_point(objective, point, value, optimum)
+        elif value > floor + _LOST * z * z:
             return None
         gain = 0.0
         # Slopes cost a call for each other parameter, so take them only while there is doubt.
@@ -118,7 +117,7 @@ def _solve(
                 others, new_slopes = learn(others, length, slopes, new_slopes)
             slopes, gain = new_slopes, ddot(new_slopes, new_slopes) / 2
             length = 1 / max(1.0, math.sqrt(gain))
-            drift -= others.dot(slopes) * (length / distance**2)
+            curve[2] -= others.dot(slopes) * (length / distance**2)
             gains.append(gain)
             most = max(most, gain)
             lopsidedness = 2 * (value - floor - gain) / distance**2 - 1
@@ -137,7 +136,7 @@ def _solve(
         stretch = math.log(distance / reached)
         gradient = (stretch - anchor_stretch) / (reached - anchor) if reached != anchor else 0.0
         goal = stretch + gradient * (z - reached)
-        share = abs(goal)
+        share = abs(goal) * min(abs(z - anchor) / z + anchor_doubt, 1.0)
         if first and not anchor:
             # The first limit is a third point, which shows how the line bends.
             even = (goal + first.stretch) / 2
@@ -151,15 +150,17 @@ def _solve(
             return None
         error = moved * min(share + _LEAST_SHARE + most / 10, _MOST_SHARE)
         if error < _LIMIT_ERROR + noise / 10 and doubt < _LAST_GAIN + noise:
-            if _is_stuck(objective, optimum, index, Position(point, value, others, noise), gain):
+            if len(point) > 1 and _is_stuck(
+                objective, optimum, index, Position(point, value, others, noise), gain
+            ):
                 return None
             # The other side's first guess is wrong only at the next order.
             return _Side(goal, 3 * left_over * most + goal**4, point, most < _BENT)
-        if min(gain, 2 * doubt) < abs(reached - z) / 20:
-            anchor, anchor_stretch = reached, stretch
+        if (blur := 20 * min(gain, 2 * doubt)) < abs(reached - z):
+            anchor, anchor_stretch, anchor_doubt = reached, stretch, blur / abs(reached - z)
         if gains:
             doubt += (gains[0] + goal * goal / 4) * moved**2
-        elif others.shape[1]:
+        elif has_others:
             doubt += moved**2
         if moved > 0.3 * math.sqrt(2 * gain):
             length = None  # the slopes will change for another reason than the step
@@ -188,9 +189,9 @@ def _is_stuck(
         return False
     objective, axes = objective.forgiving(), identity(len(here.point))
     home = optimum.position.point if optimum.is_bowl else optimum.home
-    moved = off_plateau(objective, here._replace(frame=axes[:, sorted(doubtful)]), home)
+    moved = off_plateau(objective, here.framed(axes[:, sorted(doubtful)]), home)
     if moved.value == here.value:
         return False
-    moved = moved._replace(frame=np.delete(axes, index, axis=1))
+    moved = moved.framed(np.delete(axes, index, axis=1))
     settled = follow(objective, moved, home, from_bowl=False)
     return settled.position.value < here.value - gain - BETTER / 10

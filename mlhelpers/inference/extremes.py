@@ -138,7 +138,7 @@ class _Ascent:
 
     def _units(self, here: Position) -> np.ndarray:
         """Each parameter's standard error with the others held still, or a modest step."""
-        free = here._replace(frame=np.eye(len(here.point)))
+        free = here.framed(np.eye(len(here.point)))
         units = np.abs(along_axes(self.objective, free).frame.diagonal())
         units[self.objective.bounded] = units[self.objective.bounded].clip(max=1.0)
         return units

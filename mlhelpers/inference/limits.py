@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Final
 
 import numpy as np
@@ -33,6 +33,7 @@ def check_level(level: float) -> float:
     return level
 
 
+@lru_cache(maxsize=8)
 def normal_quantile(level: float) -> float:
     """The z of a two-sided interval: 1.96 for 0.95. The log-likelihood drops by z²/2."""
     return float(special.ndtri((1 + check_level(level)) / 2))
@@ -68,12 +69,12 @@ class ProfileLimits:
         self.objective, self.optimum, self.z = objective, optimum, z
         # For each parameter, the walks along valleys other than the one that leaves the maximum.
         self.other_walks: defaultdict[int, list[Walk]] = defaultdict(list)
-        self._ends: dict[int, list[End]] = {}
+        self._ends: dict[int, dict[int, End]] = {}
 
     def of(self, index: int) -> tuple[float, float]:
         objective, optimum, limits = self.objective, self.optimum, []
         rival_walks = self._rival_walks(index) if optimum.rivals else []
-        for side, end in zip((-1, 1), self._own_ends(index), strict=True):
+        for side, end in self._own_ends(index).items():
             is_doubtful = optimum.is_bowl and (optimum.near_plateau or not end.is_plain)
             at = self._through_other_valleys(index, side, end) if is_doubtful else end.at
             if optimum.valleys:
@@ -87,24 +88,24 @@ class ProfileLimits:
             limits = [estimate if abs(limit - estimate) <= near else limit for limit in limits]
         return limits[0], limits[1]
 
-    def _own_ends(self, index: int) -> list[End]:
-        """Those of the valley that leads away from the maximum."""
+    def _own_ends(self, index: int) -> dict[int, End]:
+        """Those of the valley that leads away from the maximum, below (-1) and above (+1)."""
         if index in self._ends:
             return self._ends[index]
-        objective, optimum = self.objective, self.optimum
-        solved: list[End | None] = [None, None]
+        objective, optimum, solved = self.objective, self.optimum, {}
         bowl = optimum.position if optimum.is_bowl else optimum.partial_bowl
         if bowl is not None and index not in optimum.troubles:
             solved = solve_both(objective, optimum, bowl.frame, index, self.z)
-        ends, walk, scale = [], None, objective.scales[index]
-        for end, side, bound in zip(solved, (-1, 1), (scale.lower, scale.upper), strict=True):
+        ends, walk, scale = {}, None, objective.scales[index]
+        for side, bound in ((-1, scale.lower), (1, scale.upper)):
             if optimum.estimates[index] == bound:
-                end = End(side * math.inf, optimum.position.point, True)
-            elif end is None:
+                ends[side] = End(side * math.inf, optimum.position.point, True)
+            elif side in solved:
+                ends[side] = solved[side]
+            else:
                 walk = walk or walk_from(objective.forgiving(), optimum, index)
                 at = self._cross(walk, side)
-                end = End(at, walk.last_below(side, self.z**2 / 2 + BETTER), False)
-            ends.append(end)
+                ends[side] = End(at, walk.last_below(side, self.z**2 / 2 + BETTER), False)
         self._ends[index] = ends
         return ends
 
@@ -121,7 +122,7 @@ class ProfileLimits:
         """
         centre, at = self.optimum.position.point, own.at
         for other in range(len(centre)):
-            for end in self._own_ends(other) if other != index else ():
+            for end in self._own_ends(other).values() if other != index else ():
                 if math.isinf(at):
                     return at
                 point = end.point.copy()
@@ -165,11 +166,13 @@ class ProfileLimits:
         held = Position(point, value, np.delete(axes, index, axis=1))
         there = descend(objective, along_axes(objective, held), [], enough=BETTER / 10)
         cut = optimum.nll + self.z**2 / 2 - margin
-        if there.value < min(cut, value) and not is_real_gain(objective, held, *there[:2]):
+        if there.value < min(cut, value) and not is_real_gain(
+            objective, held, there.point, there.value
+        ):
             there = held
         if there.value > cut:
             return None
-        walk = walk_from(objective, optimum, index, there._replace(frame=axes))
+        walk = walk_from(objective, optimum, index, there.framed(axes))
         self.other_walks[index].append(walk)
         return walk
 

@@ -33,9 +33,9 @@ _LIMIT_COLUMNS = pd.Index(["lower", "upper"])
 
 
 @lru_cache(maxsize=32)
-def _as_index(*names: str) -> pd.Index:
+def _as_index(names: tuple[str, ...], free: tuple[int, ...]) -> pd.Index:
     """Building an index takes as long as a dozen calls of a small likelihood."""
-    return pd.Index(names)
+    return pd.Index([names[i] for i in free])
 
 
 class BetterFitError(RuntimeError):
@@ -335,16 +335,14 @@ class Fit(ModelMethods, Reported):
             )
         return self.nobs
 
-    @property
-    def _names(self) -> pd.Index:
-        return _as_index(*self.likelihood.parameters.free_names)
-
     def _index(self) -> pd.Index:
-        return self._names.view()  # so that naming one result's index does not name them all
+        parameters = self.likelihood.parameters
+        # A view, so that naming one result's index does not name them all.
+        return _as_index(parameters.names, parameters.free).view()
 
     def _limits_frame(
         self, limits: list[tuple[float, float]], indices: list[int] | None = None
     ) -> pd.DataFrame:
-        index = self._index() if indices is None else self._names[indices]
+        index = self._index() if indices is None else self._index()[indices]
         table = np.array(limits, dtype=float).reshape(-1, 2)
         return pd.DataFrame(table, index, _LIMIT_COLUMNS.view(), copy=False)

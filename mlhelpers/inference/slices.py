@@ -64,7 +64,7 @@ def _measured(objective: Objective, here: Position) -> Position:
         return here
     reach = reach_from(objective, here, here.spreads)
     curvature = measure(objective, here, reach, curvature_step(here))
-    return here._replace(frame=curvature.frame) if curvature else here
+    return here.framed(curvature.frame) if curvature else here
 
 
 def _moved(bowl: Position, index: int, target: float) -> np.ndarray:

@@ -114,7 +114,7 @@ def _fill(
         frame = split_frame(split_frame(origin.frame, indices[0])[1], indices[1])[1]
     else:
         frame = np.delete(along_axes(objective, origin).frame, indices, axis=1)
-    origin = origin._replace(frame=frame)
+    origin = origin.framed(frame)
     first_x, first_y = (
         int(np.abs(np.array(targets) - origin.point[i]).argmin())
         for i, targets in zip(indices, (xs, ys), strict=True)

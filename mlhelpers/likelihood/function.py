@@ -48,7 +48,7 @@ class Likelihood:
         self.derivatives = derivatives
         self.calls = 0
         # Passing by position gives the same call as by name, in half the time.
-        self._by_position = parameters.is_plain and _takes_in_order(function, parameters.names)
+        self._by_position = _takes_in_order(function, parameters)
 
     def __call__(self, values: Sequence[float]) -> float:
         self.calls += 1
@@ -77,7 +77,10 @@ class Likelihood:
         values = self.parameters.free_values
         self.calls += 1
         try:
-            result = self.function(**self.parameters.keywords(values))
+            if self._by_position:
+                result = self.function(*map(np.float64, values))
+            else:
+                result = self.function(**self.parameters.keywords(values))
         except Exception as error:
             if isinstance(error, TypeError):
                 self._check_names()
@@ -160,11 +163,14 @@ class ImpossibleStartError(ValueError):
         return f"The negative log-likelihood is {shown} at the start ({self.where}). {cause}"
 
 
-def _takes_in_order(function: Callable[..., Any], names: tuple[str, ...]) -> bool:
-    if not isinstance(function, FunctionType):
+def _takes_in_order(function: Callable[..., Any], parameters: Parameters) -> bool:
+    """Whether the function's arguments are the parameters, all of them free scalars."""
+    names = parameters.names
+    if type(function) is not FunctionType:
         return False
     code = function.__code__
-    return not code.co_posonlyargcount and code.co_varnames[: code.co_argcount] == names
+    is_same = not code.co_posonlyargcount and code.co_varnames[: code.co_argcount] == names
+    return is_same and len(names) == len(parameters.free) == len(parameters.blocks)
 
 
 def _is_domain_error(error: Exception) -> bool:

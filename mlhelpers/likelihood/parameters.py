@@ -48,7 +48,7 @@ class Block(NamedTuple):
     def spread(self, value: Any, role: str) -> list[float]:
         """One number for each element, from a scalar, an array or a Series matched by label."""
         if isinstance(value, _NUMBER):
-            return [float(value)] * len(self.span)
+            return [float(value)] * math.prod(self.shape)
         if self.labels is not None and isinstance(value, pd.Series | Mapping):
             value = pd.Series(value)
             if set(value.index) != set(self.labels):
@@ -114,16 +114,10 @@ class Parameters:
         if len(set(names)) < len(names):
             repeated = next(name for name in names if names.count(name) > 1)
             raise ValueError(f"Two parameters are both called {repeated!r}. Make labels unique.")
-        count = len(names)
-        unbounded = cls(
-            tuple(blocks),
-            tuple(names),
-            tuple(values),
-            (-math.inf,) * count,
-            (math.inf,) * count,
-            tuple(range(count)),
-        )
-        return unbounded._bounded(as_mapping(bounds, "bounds")).changed({}, fixed)
+        lower, upper = _ranges(blocks, names, as_mapping(bounds, "bounds"))
+        free = tuple(range(len(names)))
+        declared = cls(tuple(blocks), tuple(names), tuple(values), lower, upper, free)
+        return declared.changed({}, fixed)
 
     def changed(self, start: Mapping[str, Any], fixed: Mapping[str, Any]) -> "Parameters":
         """A copy with other start values, and with more of the parameters held fixed."""
@@ -146,19 +140,13 @@ class Parameters:
     def locate(self, named: Mapping[str, Any], role: str) -> dict[int, float]:
         """Values by flat position."""
         located: dict[int, float] = {}
-        for block in self._whole_arrays_first(named):
+        for block in _whole_arrays_first(self.blocks, self.names, named):
             located.update(zip(block.span, block.spread(named[block.name], role), strict=True))
         return located
 
     def block(self, name: str) -> Block:
         """The argument of this name, or a single element of one, such as ``beta[0]``."""
-        for block in self.blocks:
-            if block.name == name:
-                return block
-        if name in self.names:
-            return Block(name, self.names.index(name), ())
-        known = dict.fromkeys([*(block.name for block in self.blocks), *self.names])
-        raise ValueError(unknown_name_message(name, list(known), kind="parameter"))
+        return _find(self.blocks, self.names, name)
 
     def positions(self, names: Iterable[str]) -> list[int]:
         """Where the named parameters lie among the free ones. An array stands for its elements."""
@@ -176,7 +164,8 @@ class Parameters:
 
     @property
     def free_values(self) -> list[float]:
-        return [self.values[i] for i in self.free]
+        values = self.values
+        return [*values] if len(self.free) == len(values) else [values[i] for i in self.free]
 
     @property
     def free_bounds(self) -> list[tuple[float, float]]:
@@ -200,7 +189,7 @@ class Parameters:
 
         Scalars are NumPy floats, which overflow to inf where Python's would raise an error.
         """
-        if self.is_plain:
+        if self._is_plain:
             return dict(zip(self.names, map(np.float64, free_values)))  # noqa: B905, for speed
         if self._is_one_vector:
             return {self.blocks[0].name: np.array(free_values, float)}
@@ -214,7 +203,7 @@ class Parameters:
         return ", ".join(f"{name}={value:.10g}" for name, value in pairs)
 
     @cached_property
-    def is_plain(self) -> bool:
+    def _is_plain(self) -> bool:
         """Whether every parameter is a free scalar."""
         return len(self.free) == len(self.names) and not any(b.shape for b in self.blocks)
 
@@ -223,37 +212,11 @@ class Parameters:
         first = self.blocks[0]
         return first.labels is None and first.shape == (len(self.free),) == (len(self.names),)
 
-    def _whole_arrays_first(self, names: Iterable[str]) -> list[Block]:
-        """So that an element's own value overrides that of its array."""
-        return sorted(map(self.block, names), key=lambda block: not block.shape)
-
-    def _bounded(self, bounds: Mapping[str, Any]) -> "Parameters":
-        if not bounds:
-            return self
-        lower, upper = list(self.lower), list(self.upper)
-        for block in self._whole_arrays_first(bounds):
-            name, pair = block.name, bounds[block.name]
-            if not isinstance(pair, (tuple, list, np.ndarray)) or len(pair) != 2:
-                raise ValueError(
-                    f"The bounds of {name!r} must be a pair (lower, upper), with None for an "
-                    f"open end; got {pair!r}."
-                )
-            place = slice(block.offset, block.span.stop)
-            lower[place] = block.spread(-math.inf if pair[0] is None else pair[0], "lower bound")
-            upper[place] = block.spread(math.inf if pair[1] is None else pair[1], "upper bound")
-        for name, low, high in zip(self.names, lower, upper, strict=True):
-            if not low < high:
-                raise ValueError(
-                    f"The lower bound of {name!r} must be below its upper bound; got "
-                    f"({low:g}, {high:g}). To hold a parameter at one value, use fixed=."
-                )
-        return Parameters(
-            self.blocks, self.names, self.values, tuple(lower), tuple(upper), self.free
-        )
-
     def _check_values(self) -> None:
-        for i, (name, value) in enumerate(zip(self.names, self.values, strict=True)):
-            role = "start" if i in self.free else "fixed"
+        for i, value in enumerate(self.values):
+            if self.lower[i] < value < self.upper[i]:
+                continue
+            name, role = self.names[i], "start" if i in self.free else "fixed"
             if math.isnan(value) or (role == "start" and math.isinf(value)):
                 raise ValueError(f"The {role} value of {name!r} is {value}. Give a finite number.")
             if not self.lower[i] <= value <= self.upper[i]:
@@ -264,13 +227,59 @@ class Parameters:
                 )
 
 
+def _find(blocks: Sequence[Block], names: Sequence[str], name: str) -> Block:
+    for block in blocks:
+        if block.name == name:
+            return block
+    if name in names:
+        return Block(name, names.index(name), ())
+    known = dict.fromkeys([*(block.name for block in blocks), *names])
+    raise ValueError(unknown_name_message(name, list(known), kind="parameter"))
+
+
+def _whole_arrays_first(
+    blocks: Sequence[Block], names: Sequence[str], wanted: Iterable[str]
+) -> list[Block]:
+    """So that an element's own value overrides that of its array."""
+    found: list[Block] = []
+    for name in wanted:
+        block = _find(blocks, names, name)
+        found.insert(0 if block.shape else len(found), block)
+    return found
+
+
+def _ranges(
+    blocks: Sequence[Block], names: Sequence[str], bounds: Mapping[str, Any]
+) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """The lower and the upper bound of every element."""
+    lower, upper = [-math.inf] * len(names), [math.inf] * len(names)
+    for block in _whole_arrays_first(blocks, names, bounds):
+        pair = bounds[block.name]
+        if not isinstance(pair, (tuple, list, np.ndarray)) or len(pair) != 2:
+            raise ValueError(
+                f"The bounds of {block.name!r} must be a pair (lower, upper), with None for an "
+                f"open end; got {pair!r}."
+            )
+        lows = block.spread(-math.inf if pair[0] is None else pair[0], "lower bound")
+        place = slice(block.offset, block.offset + len(lows))
+        lower[place] = lows
+        upper[place] = block.spread(math.inf if pair[1] is None else pair[1], "upper bound")
+    for i, low in enumerate(lower):
+        if not low < upper[i]:
+            raise ValueError(
+                f"The lower bound of {names[i]!r} must be below its upper bound; got "
+                f"({low:g}, {upper[i]:g}). To hold a parameter at one value, use fixed=."
+            )
+    return tuple(lower), tuple(upper)
+
+
 def as_mapping(given: Any, role: str) -> dict[str, Any]:
     """A user's values by parameter name, from a mapping, a Series or None."""
     if given is None:
         return {}
     if not isinstance(given, (dict, Mapping, pd.Series)):
         raise TypeError(f"{role} must be a dict keyed by parameter name; got {given!r}.")
-    mapping = dict(given.items())
+    mapping = {**given} if isinstance(given, dict) else dict(given.items())
     for name in mapping:
         if not isinstance(name, str):
             raise TypeError(f"Parameter names in {role} must be strings; got {name!r}.")

@@ -6,7 +6,6 @@ increasing, and maps minus and plus infinity to the exact ends of the parameter'
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Final
 
 _LARGEST_EXPONENT: Final = 709.0  # math.exp overflows past this
@@ -24,7 +23,7 @@ def _log(x: float) -> float:
     return math.log(x) if x > 0 else -math.inf
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scale:
     """The scale of a parameter with no bounds: the parameter itself."""
 
@@ -79,18 +78,18 @@ class Below(Scale):
 
 
 class Between(Scale):
-    @cached_property
-    def _half(self) -> float:
-        return self.upper / 2 - self.lower / 2
+    def __init__(self, lower: float, upper: float) -> None:
+        super().__init__(lower, upper)
+        self._half = upper / 2 - lower / 2
 
     # Measuring from the nearest of the two ends and the middle keeps every digit, even
     # for a small value between wide bounds.
     def natural(self, u: float) -> float:
         half = self._half
         if u < -1:
-            return self.lower + half * (2 / (1 + _exp(-u)))
+            return self.lower + half * (2 * (odds := math.exp(u)) / (1 + odds))
         if u > 1:
-            return self.upper - half * (2 / (1 + _exp(u)))
+            return self.upper - half * (2 * (odds := math.exp(-u)) / (1 + odds))
         return self.lower + half + half * math.tanh(u / 2)
 
     def working(self, x: float) -> float:

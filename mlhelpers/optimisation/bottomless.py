@@ -115,7 +115,7 @@ def describe_bottomless(objective: Objective, minimum: Minimum, home: np.ndarray
 
 def _axes(objective: Objective, here: Position) -> Position:
     """Standard errors from the shortest steps that clear the noise, since a spike is low."""
-    return along_axes(objective, here._replace(noise=here.noise / 1e5))
+    return along_axes(objective, here.blurred(here.noise / 1e5))
 
 
 def _destinations(objective: Objective, minimum: Minimum) -> dict[int, float]:

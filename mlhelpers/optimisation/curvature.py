@@ -1,6 +1,7 @@
 """Measuring curvature, with each step fitted to the function and not to the units."""
 
 import math
+from operator import truediv
 from typing import Final, NamedTuple
 
 import numpy as np
@@ -73,26 +74,23 @@ def calibrate(
     longest: float,
 ) -> Difference:
     """Scale `direction`, by at most `longest`, until its second difference is in the window."""
-    target = math.sqrt(window[0] * window[1])
     size, too_short, too_long = min(1.0, longest), 0.0, math.inf
     for _ in range(40):
         step = direction if size == 1 else size * direction
-        found = Difference(
-            size,
-            objective(here.point + step) - here.value,
-            objective(here.point - step) - here.value,
-        )
-        if found.bend > window[1]:
+        ahead = objective(here.point + step) - here.value
+        behind = objective(here.point - step) - here.value
+        found, bend = Difference(size, ahead, behind), abs(ahead + behind)
+        if bend > window[1]:
             too_long = size
-        elif found.bend >= window[0] or size >= longest:
+        elif bend >= window[0] or size >= longest:
             break
-        elif min(found.ahead, found.behind) < -1 - abs(here.value) / 10:
+        elif min(ahead, behind) < -1 - abs(here.value) / 10:
             break  # a long straight slope
         else:
             too_short = size
         if too_long < 1.2 * too_short:
             break  # a wall
-        factor = math.sqrt(target / found.bend) if found.bend else math.inf
+        factor = math.sqrt(math.sqrt(window[0] * window[1]) / bend) if bend else math.inf
         size = min(size * min(max(factor, 1e-3), 100.0), longest)
         if not too_short * 1.1 < size < too_long / 1.1 and too_short and too_long < math.inf:
             size = math.sqrt(too_short * too_long)
@@ -101,10 +99,10 @@ def calibrate(
 
 def first_guesses(objective: Objective, point: np.ndarray) -> list[float]:
     """A small step for each parameter, for want of any knowledge of its scale."""
-    sizes = [abs(u) or 1.0 for u in point.tolist()]
+    guesses = [1e-3 * (abs(u) or 1.0) for u in point.tolist()]
     for i in objective.bounded:
-        sizes[i] = 1.0
-    return [1e-3 * size for size in sizes]
+        guesses[i] = 1e-3
+    return guesses
 
 
 def along_axes(objective: Objective, here: Position) -> Position:
@@ -113,7 +111,7 @@ def along_axes(objective: Objective, here: Position) -> Position:
     frame = np.zeros((len(here.point), len(moving)))
     for column, i in enumerate(moving):
         frame[i, column] = measure_axis(objective, here, i, guesses[i]).length
-    return Position(here.point, here.value, frame, here.noise)
+    return here.framed(frame)
 
 
 def measure_axis(objective: Objective, here: Position, index: int, guess: float) -> Axis:
@@ -131,7 +129,7 @@ def measure_axis(objective: Objective, here: Position, index: int, guess: float)
 
 
 def measure(
-    objective: Objective, here: Position, reach: np.ndarray, step: float, *, is_even: bool = False
+    objective: Objective, here: Position, reach: list[float], step: float, *, is_even: bool = False
 ) -> Curvature | None:
     """The Hessian by central differences along the frame. None if a wall is in the way.
 
@@ -140,31 +138,35 @@ def measure(
     `is_even`, or has many parameters.
     """
     window = (step**2 / _LEEWAY, step**2 * _LEEWAY)
-    directions = step * here.frame.T
-    shares, found = (directions / reach).tolist(), []
-    for i, share in enumerate(shares):
-        longest = 1 / (max(map(abs, share)) or _SHORTEST)
-        found.append(calibrate(objective, here, directions[i], window, longest))
-        if found[i].size != 1:
-            directions[i] *= found[i].size
-    bends = [each.ahead + each.behind for each in found]
-    if not math.isfinite(sum(bends)):
-        return None
-    sizes = [math.sqrt(max(abs(bend), window[0])) for bend in bends]
-    hessian, one_sided = np.zeros((len(bends),) * 2), is_even or len(bends) > _MOST_TWO_SIDED
-    for i, size in enumerate(sizes):
-        row = [*_cross_terms(objective, here, directions, found, i, one_sided), bends[i]]
-        if not math.isfinite(sum(row)):
+    directions, count = step * here.frame.T, here.frame.shape[1]
+    one_sided = is_even or count > _MOST_TWO_SIDED
+    found, sizes, slopes, hessian = [], [], [], np.zeros((count, count))
+    for i, direction in enumerate(directions.tolist()):
+        longest = 1 / (max(map(abs, map(truediv, direction, reach))) or _SHORTEST)
+        multiple, ahead, behind = own = calibrate(objective, here, directions[i], window, longest)
+        if not math.isfinite(bend := ahead + behind):
             return None
-        hessian[i, : i + 1] = [term / size / other for term, other in zip(row, sizes, strict=False)]
-    slopes = [
-        (each.ahead - each.behind) / 2 / size for each, size in zip(found, sizes, strict=True)
-    ]
+        size = math.sqrt(max(abs(bend), window[0]))
+        found.append(own)
+        sizes.append(size)
+        slopes.append((ahead - behind) / 2 / size)
+        if multiple != 1:
+            directions[i] *= multiple
+        if count == 1 and bend >= window[0] and max(map(abs, direction)) * multiple > _SHORTEST:
+            return Curvature(directions.T / size, np.array(slopes), True)  # nothing to uncorrelate
+        hessian[i, i] = bend / size / size
+        if i:
+            terms = _cross_terms(objective, here, directions, found, i, one_sided)
+            if not math.isfinite(sum(terms)):
+                return None
+            hessian[i, :i] = [
+                term / size / other for term, other in zip(terms, sizes, strict=False)
+            ]
     curvature = _whiten(
         directions.T / sizes, np.array(slopes), hessian, _LEAST_CURVATURE, _WELL_SEPARATED
     )
     moved = [row for row in curvature.frame.tolist() if max(map(abs, row)) > _SHORTEST]
-    return curvature if len(moved) == len(bends) else None
+    return curvature if len(moved) == count else None
 
 
 def _cross_terms(
@@ -176,8 +178,6 @@ def _cross_terms(
     one_sided: bool,
 ) -> list[float]:
     """The mixed differences of one step with each step before it."""
-    if not last:
-        return []
     both, own = steps[last] + steps[:last], found[last]
     pairs = zip(objective.each(here.point + both), found, strict=False)
     terms = [value - here.value - own.ahead - other.ahead for value, other in pairs]
@@ -250,9 +250,9 @@ def skew_of_bowl(
     bend = distance**2 / 2
     allowed = _CHECK_TOLERANCE * bend + 3 * here.resolution
     steps = distance * curvature.frame.T
-    ahead, largest = objective.each(here.point + steps), 0.0
-    for i, (value, slope) in enumerate(zip(ahead, curvature.slopes.tolist(), strict=True)):
-        departure = abs(value - here.value - slope * distance - bend)
+    largest = 0.0
+    for i, value in enumerate(objective.each(here.point + steps)):
+        departure = abs(value - here.value - curvature.slopes.item(i) * distance - bend)
         largest = max(largest, departure)
         if departure > allowed:
             # A lopsided bowl is still a bowl: the other side cancels the cubic term.

@@ -53,6 +53,8 @@ def descend(
         return here
     if slopes is None:
         here, slopes = _survey(objective, here)
+    if ddot(slopes, slopes) < 2 * enough:
+        return here
     near = close_enough(objective, here) / _PREDICTION_MARGIN
     for _ in range(20 + 6 * count):
         steepness = ddot(slopes, slopes)
@@ -99,7 +101,7 @@ def _is_suspect(gain: float, last_gain: float) -> bool:
 
 def _survey(objective: Objective, here: Position) -> tuple[Position, np.ndarray]:
     if objective.has_derivatives and (exact := exact_curvature(objective, here)):
-        return here._replace(frame=exact.frame), exact.slopes
+        return here.framed(exact.frame), exact.slopes
     return here, objective.slopes(here)
 
 

@@ -116,7 +116,8 @@ class Exploration:
     def _try_dips(self) -> None:
         for _ in range(2 * _MOST_BATCHES):
             leader = self.best
-            dips = self.survey.dips_around(leader)
+            if not (dips := self.survey.dips_around(leader)):
+                break
             for value, point in sorted(dips, key=lambda dip: dip[0])[:_MOST_DIPS]:
                 self._try(point, is_better=value < leader.position.value - BETTER)
             if self.best is leader or self.best.ending is Ending.FALLING:

@@ -21,15 +21,15 @@ _TIED_SHARE: Final = 0.1
 
 
 def natural_covariance(objective: Objective, here: Position) -> np.ndarray:
-    frame = here.frame
+    directions = here.frame.T
     if objective.rescaled:
-        frame = frame * objective.stretch(here.point)[:, None]
-    return frame.dot(frame.T)
+        directions = directions * objective.stretch(here.point)
+    return directions.T.dot(directions)
 
 
 def smooth_part(objective: Objective, axes: Position, indices: list[int]) -> Position | None:
     """The bowl that these parameters make with the others held still, if they make one."""
-    here = axes._replace(frame=axes.frame[:, indices])
+    here = axes.framed(axes.frame[:, indices])
     if not indices:
         return here
     reach = reach_from(objective, axes, axes.spreads)
@@ -41,7 +41,7 @@ def smooth_part(objective: Objective, axes: Position, indices: list[int]) -> Pos
             curvature = measure(objective, here, reach, step)
             if curvature is None:
                 break
-            here = here._replace(frame=curvature.frame)
+            here = here.framed(curvature.frame)
             if curvature.expected_gain > min(step**2 / 100, LEVEL + NOISE_MARGIN * here.noise):
                 here = final_step(objective, here, curvature.slopes)
             elif curvature.trusted:
@@ -63,7 +63,7 @@ def covariance_of(
     bowl = smooth_part(objective, axes, moving)
     doubtful = [] if bowl is not None else moving
     if bowl is None:
-        moving, bowl = [], axes._replace(frame=axes.frame[:, :0])
+        moving, bowl = [], axes.framed(axes.frame[:, :0])
     # Two parameters on one ridge still have a determined combination, whose uncertainty passes
     # to the rest. So hold still only as many as it takes to remove each ridge.
     on_ridges = [i for i, t in troubles.items() if t in (Trouble.RUNS_AWAY, Trouble.UNDETERMINED)]

@@ -28,6 +28,7 @@ _MOST_ROUNDS: Final = 150
 _FOLLOWING_ROUNDS: Final = 25
 # A parameter past this size, or this near its bound, is about to overflow or underflow.
 _HUGE: Final = 1e100
+_LOG_HUGE: Final = math.log(_HUGE)
 # A step for curvature may move a parameter by its own size, or by this many conditional SEs.
 _REACH: Final = 100.0
 # The curvature is measured again if an SE may be wrong by this share.
@@ -48,12 +49,11 @@ class Minimum(NamedTuple):
     skew: float = 0.0  # in a bowl, the most that its curvature changes over one SE, as a share
 
 
-def reach_from(objective: Objective, here: Position, units: list[float]) -> np.ndarray:
-    pairs = zip(here.point.tolist(), units, strict=True)
-    reach = [max(abs(u), _REACH * unit, 1 / _HUGE) for u, unit in pairs]
-    for i in objective.bounded:
-        reach[i] = LONGEST_LOG_STEP
-    return np.array(reach)
+def reach_from(objective: Objective, here: Position, units: list[float]) -> list[float]:
+    reach = [LONGEST_LOG_STEP] * len(units)
+    for i in objective.unbounded:
+        reach[i] = max(abs(here.point.item(i)), _REACH * units[i], 1 / _HUGE)
+    return reach
 
 
 def minimise(
@@ -92,8 +92,8 @@ def minimise(
             return Minimum(here, Ending.BOWL, path, skew)
         graininess = _real_graininess(objective, here)
         if graininess > BETTER and here.value < path[0].value - 1:
-            return Minimum(here._replace(noise=graininess), Ending.STALLED, path)
-        here = here._replace(noise=max(here.noise, min(graininess, BETTER)))
+            return Minimum(here.blurred(graininess), Ending.STALLED, path)
+        here = here.blurred(max(here.noise, min(graininess, BETTER)))
         if (
             curvature
             and curvature.trusted
@@ -103,9 +103,7 @@ def minimise(
             slopes = curvature.slopes
             continue
         cleanest = retreat(objective, path[first:])
-        here = cleanest._replace(
-            frame=here.frame, noise=max(cleanest.noise, min(graininess, BETTER))
-        )
+        here = cleanest.framed(here.frame).blurred(max(cleanest.noise, min(graininess, BETTER)))
         if curvature and curvature.downhill is not None:
             here = _off_saddle(objective, here, curvature.downhill)
         path.append(here)
@@ -119,7 +117,7 @@ def minimise(
             if _gained(here, escaped):
                 here, stalls = along_axes(objective, escaped), 0
             elif stalls:
-                return Minimum(escaped._replace(frame=here.frame), Ending.STALLED, path)
+                return Minimum(escaped.framed(here.frame), Ending.STALLED, path)
     return Minimum(here, Ending.UNFINISHED, path)
 
 
@@ -162,17 +160,17 @@ def _has_run_out(objective: Objective, here: Position, path: list[Position]) -> 
     """Whether the nll has been falling all the way to the end of the floating-point range."""
     if here.value < BOTTOMLESS:
         return True
-
-    def extremity(position: Position, index: int) -> float:
-        u = abs(position.point.item(index))
-        return u if index in objective.bounded else abs(math.log(u or 1.0))
-
     for i in range(len(here.point)):
-        if (now := extremity(here, i)) > math.log(_HUGE):
-            halfway = next((p for p in reversed(path) if extremity(p, i) < now / 2), here)
+        if (now := _extremity(objective, here, i)) > _LOG_HUGE:
+            halfway = next((p for p in path[::-1] if _extremity(objective, p, i) < now / 2), here)
             if halfway.value > here.value + now / 4:
                 return True
     return False
+
+
+def _extremity(objective: Objective, here: Position, index: int) -> float:
+    u = abs(here.point.item(index))
+    return u if index in objective.bounded else abs(math.log(u or 1.0))
 
 
 def _inspect(
@@ -189,15 +187,17 @@ def _inspect(
         curvature = measure(objective, here, reach, step, is_even=is_even)
     if curvature is None:
         return here, None, None
-    here = Position(here.point, here.value, curvature.frame, here.noise)
-    if not (curvature.trusted and curvature.expected_gain < close_enough(objective, here)):
+    here = here.framed(curvature.frame)
+    if not (
+        curvature.trusted and (gain := curvature.expected_gain) < close_enough(objective, here)
+    ):
         return here, curvature, None
     check = skew_of_exact_bowl if is_exact else skew_of_bowl
     if (skew := check(objective, here, curvature, CHECK_STEPS * step)) is None:
         return here, curvature, None
     foot = final_step(objective, here, curvature.slopes)
     # In a very lopsided bowl, even that step changes the SEs, and so do one-sided differences.
-    offset = math.sqrt(2 * curvature.expected_gain) + is_even * step / 3
+    offset = math.sqrt(2 * gain) + is_even * step / 3
     if not is_final and skew * offset / 2 > _SE_ERROR:
         return _inspect(objective, foot, units, is_final=True)
     return foot, curvature, skew
@@ -232,9 +232,9 @@ def _escape(
     # A kink or a wall that crosses only one axis lies square to it, so each can be settled alone.
     is_square = rough.shape[1] == 1
     if is_square:
-        found = simplex_search(objective, here._replace(frame=rough), 30.0)
+        found = simplex_search(objective, here.framed(rough), 30.0)
     if any(smooth) and not all(smooth):
-        found = descend(objective, found._replace(frame=axes.frame[:, smooth]), [], last_gain=0.0)
+        found = descend(objective, found.framed(axes.frame[:, smooth]), [], last_gain=0.0)
     for frame, size in () if is_square else ((axes.frame, 30.0), (here.frame, 3.0)):
-        found = simplex_search(objective, found._replace(frame=frame), size)
-    return found._replace(frame=here.frame)
+        found = simplex_search(objective, found.framed(frame), size)
+    return found.framed(here.frame)

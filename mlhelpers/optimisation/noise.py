@@ -67,7 +67,7 @@ def with_noise(objective: Objective, here: Position) -> Position:
     # A direction that has gone flat may be far longer than any real standard error.
     size = _sizes(objective, here.point, 1.0)
     step = np.where(size > 0, np.clip(step, -1e-4 * size, 1e-4 * size), step)
-    return here._replace(noise=_scatter(objective, here.point, step, count=12)[0])
+    return here.blurred(_scatter(objective, here.point, step, count=12)[0])
 
 
 def is_real_gain(objective: Objective, here: Position, point: np.ndarray, value: float) -> bool:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,15 @@ from ..likelihood.scales import Scale, Wide, scale_for
 from .tolerances import LONGEST_LOG_STEP, ROUNDING, SLOPE_STEP
 
 
-class Position(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Position:
     """A point of the search, and what is known about the ground there.
 
     The columns of `frame` are the directions in which the search may move, each about one
     standard error long and uncorrelated with the others: so ``frame @ frame.T`` estimates the
     covariance. A parameter is held still by giving it a row of zeros.
+
+    Positions are shared, so make a new one and never change one. Freezing them costs too much.
     """
 
     point: np.ndarray
@@ -51,6 +55,12 @@ class Position(NamedTuple):
     def moved(self, point: np.ndarray, value: float) -> "Position":
         return Position(point, value, self.frame, self.noise)
 
+    def framed(self, frame: np.ndarray) -> "Position":
+        return Position(self.point, self.value, frame, self.noise)
+
+    def blurred(self, noise: float) -> "Position":
+        return Position(self.point, self.value, self.frame, noise)
+
 
 @lru_cache(maxsize=8)
 def identity(size: int) -> np.ndarray:
@@ -60,14 +70,21 @@ def identity(size: int) -> np.ndarray:
     return axes
 
 
+class _Scales(NamedTuple):
+    each: list[Scale]
+    bounded: list[int]  # those on a log or a logit scale
+    unbounded: list[int]
+    rescaled: list[int]  # those whose working value is not always the natural one
+    to_natural: list[tuple[int, Callable[[float], float]]]
+
+
 @lru_cache(maxsize=32)
-def _scales(
-    *bounds: tuple[float, float],
-) -> tuple[list[Scale], list[int], dict[int, Callable[[float], float]]]:
-    """Each parameter's scale, which are log or logit scales, and the ways to natural values."""
-    scales = [scale_for(*pair) for pair in bounds]
-    bounded = [i for i, scale in enumerate(scales) if type(scale) not in (Scale, Wide)]
-    return scales, bounded, {i: s.natural for i, s in enumerate(scales) if type(s) is not Scale}
+def _scales(lower: tuple[float, ...], upper: tuple[float, ...], free: tuple[int, ...]) -> _Scales:
+    each = [scale_for(lower[i], upper[i]) for i in free]
+    bounded = [i for i, scale in enumerate(each) if type(scale) not in (Scale, Wide)]
+    unbounded = [i for i, scale in enumerate(each) if type(scale) in (Scale, Wide)]
+    rescaled = [i for i, scale in enumerate(each) if type(scale) is not Scale]
+    return _Scales(each, bounded, unbounded, rescaled, [(i, each[i].natural) for i in rescaled])
 
 
 class OutOfCallsError(Exception):
@@ -79,14 +96,16 @@ class Objective:
 
     def __init__(self, likelihood: Likelihood, *, forgiving: bool = False) -> None:
         self.likelihood = likelihood
-        self.scales, self.bounded, self.rescaled = _scales(*likelihood.parameters.free_bounds)
+        given = likelihood.parameters
+        scales = _scales(given.lower, given.upper, given.free)
+        self.scales, self.bounded, self.unbounded, self.rescaled, self._to_natural = scales
         self.has_derivatives = likelihood.derivatives is not None
         self.last_nan: list[float] | None = None
         self._nll = likelihood.__call__  # Python calls a method faster than an object
         self._forgiving = forgiving
         self.most_calls = math.inf
 
-    @cached_property
+    @property
     def start(self) -> np.ndarray:
         """The start values on the working scales, where one that lies on a bound is infinite."""
         return self.working(self.likelihood.parameters.free_values)
@@ -101,7 +120,7 @@ class Objective:
     def each(self, points: np.ndarray) -> list[float]:
         if self.likelihood.calls > self.most_calls:
             raise OutOfCallsError
-        return [self._evaluate(row) for row in points.tolist()]
+        return list(map(self._evaluate, points.tolist()))
 
     def on_axis(self, point: np.ndarray, index: int, place: float) -> float:
         """The nll with one parameter moved to `place`."""
@@ -110,7 +129,7 @@ class Objective:
         return self._evaluate(values)
 
     def _evaluate(self, values: list[float]) -> float:
-        for i, natural in self.rescaled.items():
+        for i, natural in self._to_natural:
             values[i] = natural(values[i])
         try:
             value = self._nll(values)
@@ -141,14 +160,23 @@ class Objective:
         return failures(self.last_nan) > failures(self.natural(inside))
 
     def natural(self, point: np.ndarray) -> list[float]:
-        return [s.natural(u) for s, u in zip(self.scales, point.tolist(), strict=True)]
+        values: list[float] = point.tolist()
+        for i, natural in self._to_natural:
+            values[i] = natural(values[i])
+        return values
 
     def working(self, values: Sequence[float]) -> np.ndarray:
-        return np.array([s.working(x) for s, x in zip(self.scales, values, strict=True)])
+        point = np.array(values, float)
+        for i in self.rescaled:
+            point[i] = self.scales[i].working(values[i])
+        return point
 
     def stretch(self, point: np.ndarray) -> np.ndarray:
         """How fast each natural value changes with its working value."""
-        return np.array([s.slope(u) for s, u in zip(self.scales, point.tolist(), strict=True)])
+        slopes = [1.0] * len(point)
+        for i in self.rescaled:
+            slopes[i] = self.scales[i].slope(point.item(i))
+        return np.array(slopes)
 
     def longest_multiple(self, step: np.ndarray) -> float:
         """How many times `step` may be taken in one move."""

@@ -23,6 +23,8 @@ _PARABOLIC: Final = 0.05
 # Where the exponential only dies away, a leap goes until this share of the curvature is left.
 _LEAST_CURVATURE: Final = 1e-3
 _LARGEST_EXPONENT: Final = 700.0
+# A gain that was foretold this well, in the log-likelihood and as a share, was no accident.
+_EXACT: Final = 1e-5
 
 
 class Outset(NamedTuple):
@@ -30,6 +32,12 @@ class Outset(NamedTuple):
 
     position: Position
     slopes: np.ndarray | None
+
+
+class _Landing(NamedTuple):
+    position: Position
+    curvature: float  # to expect there, as a multiple of that at the take-off
+    is_lowest: bool = False  # the nll fell by just what the leap's model of it said
 
 
 def set_out(objective: Objective, point: np.ndarray, value: float, *, leap: bool = False) -> Outset:
@@ -47,21 +55,21 @@ def set_out(objective: Objective, point: np.ndarray, value: float, *, leap: bool
         if is_share and count == 1:
             least_gain = 0.0  # with no other parameter, this leap is often the whole search
         if leap and is_convex and least_gain < slope * slope / 2 < math.inf:
-            leapt = is_share and _leap_as_share(objective, here, i, -slope * frame.item(i, i))
-            here, curvature = leapt or _leap(objective, here, frame[:, i], slope)
+            leapt = is_share and _leap_as_share(objective, here, i, frame.item(i, i), slope)
+            here, curvature, has_arrived = leapt or _leap(objective, here, frame[:, i], slope)
             frame[i, i] /= math.sqrt(curvature)
+            if has_arrived and count == 1:
+                return Outset(here.framed(frame), np.zeros(1))
             outdated = i + 1
     if outdated:
-        slopes[:outdated] = objective.slopes(here._replace(frame=frame[:, :outdated])).tolist()
+        slopes[:outdated] = objective.slopes(here.framed(frame[:, :outdated])).tolist()
     # Gentle slopes are lost in the error of the long steps that measured them.
     are_usable = outdated == count or 1 < math.hypot(*slopes) < math.inf
-    return Outset(Position(here.point, here.value, frame), np.array(slopes) if are_usable else None)
+    return Outset(here.framed(frame), np.array(slopes) if are_usable else None)
 
 
-def _leap(
-    objective: Objective, here: Position, axis: np.ndarray, slope: float
-) -> tuple[Position, float]:
-    """The lowest point found along an axis one SE long, and the curvature to expect there.
+def _leap(objective: Objective, here: Position, axis: np.ndarray, slope: float) -> _Landing:
+    """The lowest point found along an axis one SE long.
 
     At x SEs downhill, the nll is taken to change by ``(exp(k x) - 1 - k x) / k**2 - steepness x``.
     """
@@ -70,8 +78,8 @@ def _leap(
     distance = min(steepness, longest)
     while (value := objective(point := here.point + distance * downhill)) == math.inf:
         if (distance := distance / 10) < 1:
-            return here, 1.0
-    best = (here.moved(point, value) if value < here.value else here), 1.0
+            return _Landing(here, 1.0)
+    best = _Landing(here.moved(point, value) if value < here.value else here, 1.0)
     excess = (value - here.value + steepness * distance) / (distance * distance / 2)
     if not 0 < excess < math.inf:
         return best
@@ -81,24 +89,30 @@ def _leap(
     lowest = min(math.log(max(1 + rate * steepness, _LEAST_CURVATURE)) / rate, longest)
     if lowest != distance:
         value = objective(point := here.point + lowest * downhill)
-    if value <= best[0].value:
-        return here.moved(point, value), math.exp(min(rate * lowest, _LARGEST_EXPONENT))
+    if value <= best.position.value:
+        return _Landing(here.moved(point, value), math.exp(min(rate * lowest, _LARGEST_EXPONENT)))
     return best
 
 
 def _leap_as_share(
-    objective: Objective, here: Position, index: int, step: float
-) -> tuple[Position, float] | None:
+    objective: Objective, here: Position, index: int, length: float, slope: float
+) -> _Landing | None:
     """Newton's step on a logit scale, taken straight on the natural one: exact for a binomial."""
     scale, start = objective.scales[index], here.point.item(index)
-    end = scale.working(scale.natural(start) + step * scale.slope(start))
+    before = scale.natural(start)
+    after = before - slope * length * before * (1 - before)
+    end = scale.working(after)
     if not abs(end - start) < LONGEST_LOG_STEP:
         return None
     point = here.point.copy()
     point[index] = end
     if not (value := objective(point)) < here.value:
         return None
-    return here.moved(point, value), scale.slope(end) / scale.slope(start)
+    trials = 1 / (length * length * before * (1 - before))
+    gain = trials * (after * (end - start) + math.log((1 - after) / (1 - before)))
+    is_binomial = abs(here.value - value - gain) < _EXACT * min(gain, 1.0)
+    curvature = after * (1 - after) / (before * (1 - before))
+    return _Landing(here.moved(point, value), curvature, is_binomial)
 
 
 def _exponent(excess: float) -> float:

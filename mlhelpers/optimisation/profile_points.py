@@ -18,11 +18,11 @@ _ONE_ERROR_RISE: Final = (0.1, 20.0)
 
 def split_frame(frame: np.ndarray, index: int) -> tuple[np.ndarray, np.ndarray]:
     """The direction of one parameter's profile, and a frame that holds that parameter still."""
+    if frame.shape[1] == 1:
+        return frame[:, 0] if frame.item(index) > 0 else -frame[:, 0], frame[:, 1:]
     row = frame[index]
     unit = row / math.sqrt(ddot(row, row))
     direction = frame.dot(unit)
-    if len(unit) == 1:
-        return direction, frame[:, 1:]
     # A Householder reflection turns the frame so that only its first column moves the parameter.
     first = unit.item(0)
     mirrored = direction + frame[:, 0] if first >= 0 else direction - frame[:, 0]
@@ -63,7 +63,7 @@ class ProfilePoints:
             self._stride = 0.5 if self._bounded else self._size / 10
             self._tangent = np.zeros(len(origin.point))
         self._size = max(self._size, self._stride)
-        self._origin = origin._replace(frame=others)
+        self._origin = origin.framed(others)
         self._visited = {self.centre: self._origin}
         self._noises: dict[float, float] = {}
         self._bowls = {self.centre} if bowl else set()

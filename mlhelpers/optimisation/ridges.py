@@ -88,7 +88,7 @@ def with_widths(objective: Objective, here: Position) -> Position:
     for index, guess in enumerate(first_guesses(objective, here.point)):
         width = _width(objective, here, index)
         widths.append(width if width < math.inf else _GUESSES_ON_A_TAIL * guess)
-    return here._replace(frame=np.diag(widths))
+    return here.framed(np.diag(widths))
 
 
 def _width(objective: Objective, here: Position, index: int) -> float:

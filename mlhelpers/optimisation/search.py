@@ -93,7 +93,7 @@ def _verdict(objective: Objective, minimum: Minimum, home: np.ndarray) -> Optimu
             return describe_bottomless(objective, minimum, home)
         here = minimum.position
         if here.noise > BETTER:  # the last gain may have been only noise that looked smooth
-            here = retreat(objective, minimum.path)._replace(frame=here.frame)
+            here = retreat(objective, minimum.path).framed(here.frame)
         try:
             return diagnose(objective, here, home)
         except LowerGroundError as lower:
@@ -105,12 +105,11 @@ def _verdict(objective: Objective, minimum: Minimum, home: np.ndarray) -> Optimu
 
 def start_of(objective: Objective) -> tuple[np.ndarray, float]:
     """The start on the working scales, moved just inside any bound that it lies on."""
-    value = objective.likelihood.value_at_start()
-    values = objective.likelihood.parameters.free_values
-    point = objective.working(values)
-    on_bounds = [i for i in objective.rescaled if math.isinf(point[i])]
-    if not on_bounds:
+    value, point = objective.likelihood.value_at_start(), objective.start
+    if math.inf not in map(abs, point.tolist()):
         return point, value
+    values, point = objective.likelihood.parameters.free_values, point.copy()
+    on_bounds = np.flatnonzero(np.isinf(point)).tolist()
     for share in (1e-2, 1e-4, 1e-7, 1e-10, 1e-13):
         for i in on_bounds:
             scale = objective.scales[i]

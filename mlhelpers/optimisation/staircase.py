@@ -31,7 +31,7 @@ def steps_below(
     objective: Objective, start: Position, indices: list[int], top: float
 ) -> list[Position]:
     """A point on each step of these change points. `start` has each parameter's width for frame."""
-    steps = [start._replace(frame=np.delete(start.frame, indices, axis=1))]
+    steps = [start.framed(np.delete(start.frame, indices, axis=1))]
     for i in indices:
         width, lowest = start.frame.item(i, i), sorted(steps, key=lambda step: step.value)
         steps = lowest[_MOST_BRANCHES:]

@@ -37,7 +37,7 @@ class Survey:
 
     @property
     def near_plateau(self) -> tuple[int, ...]:
-        return tuple(i for i, rise in enumerate(self._least_rises) if rise < _PLATEAU_RISE)
+        return tuple([i for i, rise in enumerate(self._least_rises) if rise < _PLATEAU_RISE])
 
     @property
     def idle(self) -> np.ndarray:
@@ -65,6 +65,8 @@ class Survey:
 
     def _units(self, here: Position, in_bowl: bool) -> list[float]:
         """Each parameter's standard error, with the others held still."""
+        if in_bowl and len(here.point) == 1:
+            return [abs(here.frame.item())]
         if in_bowl:
             # Pivoting on the transpose takes no account of the parameters' units.
             inverse = lapack.dgesv(here.frame.T, identity(len(here.point)))[2]

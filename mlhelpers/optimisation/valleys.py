@@ -56,7 +56,7 @@ def floors(
     for i in sorted(set(valleys) - set(stepped)):
         finely = valleys[i] is Valley.KINKED
         down, up = (_follow(objective, start, i, side, height, finely) for side in (-1, 1))
-        centre = start._replace(frame=split_frame(start.frame, i)[1])
+        centre = start.framed(split_frame(start.frame, i)[1])
         found.append(Floor([i], [*down[::-1], centre, *up]))
     return found
 
@@ -65,7 +65,7 @@ def _follow(
     objective: Objective, start: Position, index: int, side: int, height: float, finely: bool
 ) -> list[Position]:
     direction, others = split_frame(start.frame, index)
-    here, heading, distance, level_from = start._replace(frame=others), side * direction, 0.0, 0.0
+    here, heading, distance, level_from = start.framed(others), side * direction, 0.0, 0.0
     top = start.value + height + (_PAST_IF_ROUGH if finely else _PAST)
     floor: list[Position] = []
     while len(floor) < _MOST_STRIDES and distance < 2 * level_from + 3 and here.value < top:
