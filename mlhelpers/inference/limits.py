@@ -118,18 +118,24 @@ class ProfileLimits:
         """Extend a limit if another parameter's profile shows a way past it.
 
         Each of its ends is a point of the confidence set. One may lie beyond the limit, or on a
-        plateau, or at the tip of another arm of a region shaped like a boomerang.
+        plateau, or at the tip of another arm of a region shaped like a boomerang. Or the region
+        may run out to infinity, and come back from the other side as a separate piece.
         """
         centre, at = self.optimum.position.point, own.at
-        for other in range(len(centre)):
-            for end in self._own_ends(other).values() if other != index else ():
+        if math.isinf(at):
+            return at
+        ends = {other: self._own_ends(other).values() for other in range(len(centre))}
+        is_open = any(math.isinf(end.at) for pair in ends.values() for end in pair)
+        for other, pair in ends.items():
+            for end in pair if other != index else ():
                 if math.isinf(at):
                     return at
                 point = end.point.copy()
                 share = (point[index] - centre[index]) / (at - centre[index])
                 if share < 1 + _CLEARLY:
                     is_opposite = (end.at - centre[other]) * (own.point[other] - centre[other]) < 0
-                    if not (math.isinf(end.at) or (is_opposite and share > _OTHER_ARM)):
+                    may_wrap = math.isinf(end.at) or (is_open and not end.is_plain)
+                    if not (may_wrap or (is_opposite and share > _OTHER_ARM)):
                         continue
                     point[index] = at
                 if walk := self._walk_from_inside(index, point):

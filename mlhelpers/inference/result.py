@@ -311,6 +311,13 @@ class Fit(ModelMethods, Reported):
         """The error for a higher likelihood at these values of all parameters, fixed ones too."""
         parameters = self.likelihood.parameters
         better = self.refitted(parameters.at(values[list(parameters.free)]))
+        if better.loglik == math.inf:
+            return BetterFitError(
+                "A profile led to where the likelihood grows without limit, near "
+                f"{parameters.describe(better.optimum.values)}, so this fit is only a local "
+                "maximum. To keep it, fit again with bounds that rule that region out.",
+                better,
+            )
         return BetterFitError(
             f"A profile found a log-likelihood of {better.loglik:.6g}, above this fit's "
             f"{self.loglik:.6g}, so this fit is only a local maximum. Use the better fit, which is "

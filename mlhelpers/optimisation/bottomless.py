@@ -7,6 +7,7 @@ import numpy as np
 
 from .curvature import along_axes
 from .local import Ending, Minimum
+from .noise import noise_after
 from .objective import Objective, Position
 from .optimum import Optimum, Status, Trouble
 from .tolerances import BETTER
@@ -25,6 +26,15 @@ _ALL_BUT_ROUNDED: Final = 1e-10
 _LONG_WAY: Final = 20.0
 # A parameter is not on its way to zero until it has shrunk by this factor.
 _MANY_TIMES: Final = 100.0
+# A pole is sought this many last digits away: past where a search stalls, and short of any data.
+_POLE_DIGITS: Final = (1e5, 1e6, 1e7, 1e8, 1e9)
+# Each tenfold step from a pole costs 2.3 (1 - shape), so this finds shapes up to 0.99.
+_LEAST_POLE: Final = 0.02
+# Changes that are all within this share of the largest are steady. Noise all but never is.
+_STEADY: Final = 0.8
+# The way that a parameter has come is retraced in strides, of which a run must fall steadily.
+_STRIDES: Final = 12
+_RUN: Final = 4
 
 
 def is_bottomless(objective: Objective, minimum: Minimum) -> bool:
@@ -32,11 +42,13 @@ def is_bottomless(objective: Objective, minimum: Minimum) -> bool:
     if minimum.ending in (Ending.FALLING, Ending.BOWL):
         return minimum.ending is Ending.FALLING
     here = minimum.position
+    if _poles(objective, here):
+        return True
     if here.value > min(minimum.path[0].value - _LAST_FALL, 1e9):
         return False
     if _falls_off_the_scale(objective, minimum) or _falls_onto_a_bound(objective, here):
         return True
-    if here.noise > BETTER and _falls_into_noise(objective, minimum):
+    if _lost_in_noise(objective, minimum):
         return True
     if _axes(objective, here).graininess > _GRAINY and _destinations(objective, minimum):
         return True
@@ -66,15 +78,38 @@ def _falls_off_the_scale(objective: Objective, minimum: Minimum) -> bool:
     return objective.broke_down(earlier.point)
 
 
-def _falls_into_noise(objective: Objective, minimum: Minimum) -> bool:
-    """Whether the nll falls steadily along some axis, right up to where it loses its digits."""
-    here, earlier = minimum.position, _earlier(minimum, _LONG_FALL)
-    for i in _destinations(objective, minimum):
-        places = np.linspace(here.point[i], earlier.point[i], 5).tolist()
-        falls = np.diff([objective.on_axis(here.point, i, place) for place in places])
-        if falls.min() > max(falls.max() / 2, 3 * here.noise, _JOLT):
-            return True
-    return False
+def _poles(objective: Objective, here: Position) -> list[int]:
+    """The parameters along which the nll rises as the log of the distance, even very close up."""
+
+    def rises_steadily(index: int, digit: float) -> bool:
+        centre = here.point.item(index)
+        values = (objective.on_axis(here.point, index, centre + n * digit) for n in _POLE_DIGITS)
+        if not _LEAST_POLE < (first := next(values) - here.value) < math.inf:
+            return False
+        return _is_steady(np.diff([here.value + first, *values]), _LEAST_POLE)
+
+    digits = enumerate(np.spacing(here.point).tolist())
+    return [i for i, digit in digits if rises_steadily(i, digit) or rises_steadily(i, -digit)]
+
+
+def _is_steady(changes: np.ndarray, least: float) -> bool:
+    return bool(changes.min() > max(least, _STEADY * changes.max()))
+
+
+def _lost_in_noise(objective: Objective, minimum: Minimum) -> list[int]:
+    """The parameters along which the nll falls steadily, right up to where it loses its digits."""
+    here, start, found = minimum.position, minimum.path[0].point, []
+    for i in np.flatnonzero(np.abs(here.point - start) > _LONG_WAY / 2).tolist():
+        stride = np.where(np.arange(len(start)) == i, (here.point - start) / _STRIDES, 0.0)
+        points = here.point + np.outer(np.arange(-_STRIDES, 2), stride)
+        falls = -np.diff(objective.each(points[:-1]))
+        ends = (k for k in range(_STRIDES, _RUN - 1, -1) if _is_steady(falls[k - _RUN : k], _JOLT))
+        if end := next(ends, 0):
+            places = points[[end - _RUN, end - 1, end, end + 1]]
+            before, *after = (noise_after(objective, at, stride) for at in places)
+            if 10 * before < BETTER < max(after):
+                found.append(i)
+    return found
 
 
 def _falls_onto_a_bound(objective: Objective, here: Position) -> bool:
@@ -97,8 +132,12 @@ def _earlier(minimum: Minimum, fall: float) -> Position:
 def describe_bottomless(objective: Objective, minimum: Minimum, home: np.ndarray) -> Optimum:
     here, ends = minimum.position, _destinations(objective, minimum)
     values = objective.natural(here.point)
+    for i in _lost_in_noise(objective, minimum):
+        heading = here.point[i] - minimum.path[0].point[i]
+        ends[i] = objective.scales[i].natural(math.copysign(math.inf, heading))
     # Where nothing runs away, a parameter has reached an edge on which the density is infinite.
     ends = ends or {i: values[i] for i, jolt in _jolts(objective, here).items() if jolt == math.inf}
+    ends = ends or {i: values[i] for i in _poles(objective, here)}
     return Optimum(
         status=Status.no_finite_maximum,
         position=here,

@@ -77,7 +77,9 @@ def is_real_gain(objective: Objective, here: Position, point: np.ndarray, value:
     """
     gain, move = here.value - value, point - here.point
     allowed = min(gain / NOISE_MARGIN, max(TOO_NOISY, 3 * here.noise))
-    for share in (1.0, 0.5, 0.25, 0.125) if gain > BETTER else (1.0,):
+    # A move onto a bound is so long on its scale that all but its beginning lies on the bound.
+    halvings = max(3, round(-math.log2(min(objective.longest_multiple(move), 1.0))))
+    for share in (0.5**k for k in range(halvings + 1 if gain > BETTER else 1)):
         there = here.point + share * move
         noise, height = _scatter(objective, there, _probe_step(objective, there, share * move))
         # Rounding in a value far above the start is harmless.

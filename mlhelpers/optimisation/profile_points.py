@@ -141,7 +141,7 @@ class ProfilePoints:
         return here, solved[0]
 
     def _extrapolations(self, near: float, other: float, target: float) -> list[np.ndarray]:
-        """Ridges are often straight on some log scale, so extend the line on those too."""
+        """Ridges are often straight on some other scale, so extend the line on those too."""
         start, end = self._visited[near].point, self._visited[other].point
         shares = [(target - near) / (other - near)]
         if not self._bounded and min(near * other, near * target) > 0:
@@ -153,7 +153,17 @@ class ProfilePoints:
         for share in shares:
             straight = start + share * (end - start)
             guesses += [straight, np.where(by_ratio, start * ratios**share, straight)]
+        if self.objective.bounded and self.objective.unbounded:
+            guesses += self._natural_line(start, end, target)
         return guesses
+
+    def _natural_line(self, start: np.ndarray, end: np.ndarray, target: float) -> list[np.ndarray]:
+        """A location and a spread that run away together keep to a line that logs would bend."""
+        objective, index = self.objective, self.index
+        start, end = np.array(objective.natural(start)), np.array(objective.natural(end))
+        share = (objective.scales[index].natural(target) - start[index]) / (end - start)[index]
+        guess = objective.working((start + share * (end - start)).tolist())
+        return [guess] if np.isfinite(guess).all() else []
 
     def _back_inside(self, here: Position) -> Position:
         """Where the support depends on several parameters, another may make room for this one."""

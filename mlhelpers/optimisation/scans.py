@@ -68,12 +68,13 @@ def scan_distances(here: Position) -> list[float]:
 
 
 def dips_among(here: Position, points: np.ndarray, values: list[float]) -> list[Dip]:
-    padded = [here.value, *values, math.inf]
-    return [
-        (value, point)
-        for before, value, after, point in zip(padded, values, padded[2:], points, strict=False)
-        if value < before - DIP and value <= after
-    ]
+    dips, rim = [], here.value
+    for value, after, point in zip(values, [*values[1:], math.inf], points, strict=True):
+        if value < rim - DIP and value <= after:
+            dips.append((value, point))
+            rim = value
+        rim = max(rim, value)
+    return dips
 
 
 def _offsets(objective: Objective, index: int, step: float, distances: list[float]) -> list[float]:

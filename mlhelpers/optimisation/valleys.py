@@ -28,6 +28,9 @@ _MOST_STRIDES: Final = 120
 _ROUGHLY: Final = 0.01
 # A profile that climbs this much in a long stride is not yet on a tail.
 _STEEP: Final = 0.3
+# A dip this much lower than a point beside it may lie past a jump, whose foot is sought by halving.
+_TOOTH: Final = 0.2
+_HALVINGS: Final = 8
 
 
 class Floor(NamedTuple):
@@ -57,8 +60,36 @@ def floors(
         finely = valleys[i] is Valley.KINKED
         down, up = (_follow(objective, start, i, side, height, finely) for side in (-1, 1))
         centre = start.framed(split_frame(start.frame, i)[1])
-        found.append(Floor([i], [*down[::-1], centre, *up]))
+        points = [*down[::-1], centre, *up]
+        if finely:
+            points = _with_teeth(objective, points, start.value + height + _PAST)
+        found.append(Floor([i], points))
     return found
+
+
+def _with_teeth(objective: Objective, points: list[Position], top: float) -> list[Position]:
+    """A floor that both slopes and jumps is lowest at the foot of a jump, between its points."""
+    sharpened = list(points)
+    for k in range(1, len(points) - 1):
+        before, here, after = points[k - 1 : k + 2]
+        rim = max(before.value, after.value)
+        if here.value <= min(before.value, after.value, top) and rim > here.value + _TOOTH:
+            sharpened[k] = _lowest_between(objective, before.point, here, after.point)
+    return sharpened
+
+
+def _lowest_between(
+    objective: Objective, before: np.ndarray, here: Position, after: np.ndarray
+) -> Position:
+    lowest = here
+    for _ in range(_HALVINGS):
+        before, after = (before + lowest.point) / 2, (after + lowest.point) / 2
+        middle, (first, second) = lowest.point, objective.each(np.array([before, after]))
+        if first < min(lowest.value, second):
+            lowest, before, after = here.moved(before, first), 2 * before - middle, middle
+        elif second < lowest.value:
+            lowest, before, after = here.moved(after, second), middle, 2 * after - middle
+    return here if lowest is here else descend(objective, lowest, [], enough=BETTER / 10)
 
 
 def _follow(

@@ -16,6 +16,8 @@ from .tolerances import BETTER, LEVEL, LONGEST_LOG_STEP, NOISE_MARGIN, TOO_NOISY
 
 # A profile that changes by less than this in a stride, and by less each time, has levelled off.
 _LEVELLED: Final = 1e-5
+# So has one that changes by this share of what it lacks. Further out, a ridge is too narrow to follow.
+_SHARE_OF_GAP: Final = 5e-4
 # An exactly level profile is followed to 1000 times the parameter's size, or a factor of e^15.
 _LEVEL_SIZES: Final = 1e3
 _LEVEL_LOG_SPAN: Final = 15.0
@@ -37,6 +39,13 @@ class Crossing(NamedTuple):
     @property
     def is_open(self) -> bool:
         return math.isinf(self.at)
+
+
+def _has_levelled(rise: float, change: float, new_change: float, height: float) -> bool:
+    """Whether the changes over the last two strides show a tail that ends short of `height`."""
+    is_far_short = max(change / 10, new_change) < _SHARE_OF_GAP * (height - rise)
+    is_slight = new_change < _LEVELLED or is_far_short
+    return is_slight and new_change < change / 1.5 and abs(rise) > BETTER
 
 
 class Walk(ProfilePoints):
@@ -83,12 +92,16 @@ class Walk(ProfilePoints):
                 beyond = self._past_false_cliff(root, side, height)
                 if beyond is None or (cliffs := cliffs + 1) > most_cliffs:
                     return found
+                if abs(beyond - inner) > stride / 10:
+                    new_change = abs(self.rise(beyond) - rise)
+                    if _has_levelled(rise, change, new_change, height):
+                        break
+                    change = new_change
                 inner, rise, stride = beyond, self.rise(beyond), abs(outer - beyond) / 2 or stride
                 continue
             inner, rise = outer, new_rise
-            levelled = new_change < min(_LEVELLED, change / 1.5) and abs(rise) > BETTER
             if (
-                levelled
+                _has_levelled(rise, change, new_change, height)
                 or self._is_out_of_range(inner)
                 or (new_change < LEVEL and self._is_far(inner, side))
             ):
