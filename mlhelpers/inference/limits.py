@@ -11,6 +11,7 @@ from scipy import special
 from ..optimisation.curvature import along_axes
 from ..optimisation.descent import descend
 from ..optimisation.diagnosis import check_not_beaten
+from ..optimisation.local import follow
 from ..optimisation.noise import is_real_gain
 from ..optimisation.objective import Objective, Position, identity
 from ..optimisation.optimum import Optimum, Trouble
@@ -70,12 +71,21 @@ class ProfileLimits:
         # For each parameter, the walks along valleys other than the one that leaves the maximum.
         self.other_walks: defaultdict[int, list[Walk]] = defaultdict(list)
         self._ends: dict[int, dict[int, End]] = {}
+        self._carried: set[tuple[int, int]] = set()  # the sides that another's open end leaves open
+        # Runaways may come back along another's profile, but only together.
+        self._is_on_ridge = (
+            len(optimum.troubles) > 1 and Trouble.RUNS_AWAY in optimum.troubles.values()
+        )
 
     def of(self, index: int) -> tuple[float, float]:
         objective, optimum, limits = self.objective, self.optimum, []
         rival_walks = self._rival_walks(index) if optimum.rivals else []
         for side, end in self._own_ends(index).items():
-            is_doubtful = optimum.is_bowl and (optimum.near_plateau or not end.is_plain)
+            if not end.is_plain and self._is_carried(index, side, end):
+                end = end._replace(at=side * math.inf)
+            is_doubtful = self._is_on_ridge or (
+                optimum.is_bowl and (optimum.near_plateau or not end.is_plain)
+            )
             at = self._through_other_valleys(index, side, end) if is_doubtful else end.at
             if optimum.valleys:
                 at = self._through_slices(index, side, at)
@@ -98,7 +108,7 @@ class ProfileLimits:
             solved = solve_both(objective, optimum, bowl.frame, index, self.z)
         ends, walk, scale = {}, None, objective.scales[index]
         for side, bound in ((-1, scale.lower), (1, scale.upper)):
-            if optimum.estimates[index] == bound:
+            if optimum.estimates[index] == bound or (index, side) in self._carried:
                 ends[side] = End(side * math.inf, optimum.position.point, True)
             elif side in solved:
                 ends[side] = solved[side]
@@ -110,9 +120,16 @@ class ProfileLimits:
         return ends
 
     def _cross(self, walk: Walk, side: int) -> float:
-        at = walk.cross(side, self.z**2 / 2).at
+        crossing = walk.cross(side, self.z**2 / 2)
         check_not_beaten(walk.lowest, self.optimum)
-        return at
+        self._carried.update(crossing.carried.items())
+        return crossing.at
+
+    def _is_carried(self, index: int, side: int, end: End) -> bool:
+        """Whether a walk that seemed to reach the cut had only slipped off a ridge."""
+        for other in range(len(end.point)) if math.isfinite(end.at) else ():
+            self._own_ends(other)
+        return (index, side) in self._carried
 
     def _through_other_valleys(self, index: int, side: int, own: End) -> float:
         """Extend a limit if another parameter's profile shows a way past it.
@@ -130,6 +147,8 @@ class ProfileLimits:
             for end in pair if other != index else ():
                 if math.isinf(at):
                     return at
+                if end.point is centre:
+                    continue
                 point = end.point.copy()
                 share = (point[index] - centre[index]) / (at - centre[index])
                 if share < 1 + _CLEARLY:
@@ -172,6 +191,10 @@ class ProfileLimits:
         held = Position(point, value, np.delete(axes, index, axis=1))
         there = descend(objective, along_axes(objective, held), [], enough=BETTER / 10)
         cut = optimum.nll + self.z**2 / 2 - margin
+        if self._is_on_ridge and there.value > cut:  # too narrow a valley for a rough descent
+            there = follow(
+                objective, there, optimum.home, from_bowl=False, floor=optimum.nll
+            ).position
         if there.value < min(cut, value) and not is_real_gain(
             objective, held, there.point, there.value
         ):

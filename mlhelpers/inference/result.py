@@ -14,9 +14,8 @@ import pandas as pd
 from ..likelihood.floating_point import quietly
 from ..likelihood.function import Likelihood
 from ..likelihood.parameters import Parameters, as_mapping
-from ..optimisation.diagnosis import LowerGroundError
 from ..optimisation.objective import Objective
-from ..optimisation.optimum import Optimum, Status
+from ..optimisation.optimum import LowerGroundError, Optimum, Status
 from ..optimisation.search import search
 from ..optimisation.tolerances import LEVEL, NOISE_MARGIN
 from .curves import Profile, trace

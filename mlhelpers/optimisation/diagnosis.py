@@ -1,15 +1,9 @@
-"""Saying what a minimum is when it is not a plain bowl.
-
-The verdict on each parameter comes from its profile. If that rises on both sides, the data
-determine it. If it only levels off towards one end, the parameter runs to that end. If it is
-exactly level over a stretch, the data cannot choose a value.
-"""
+"""Saying what a minimum is when it is not a plain bowl, from the profiles of its parameters."""
 
 import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Final
 
 import numpy as np
 
@@ -18,30 +12,11 @@ from .information import covariance_of, natural_covariance, smooth_part
 from .local import reach_from
 from .noise import is_real_gain
 from .objective import Objective, Position
-from .optimum import Optimum, Status, Trouble
+from .optimum import LowerGroundError, Optimum, Status, Trouble
 from .outset import set_out
+from .readings import CLIMB, Readings
 from .rough_ground import Ground, ground_along
 from .tolerances import BETTER, LEVEL, NOISE_MARGIN
-from .walk import Crossing, Walk
-
-# A profile that climbs this far has left the level ground, beyond any doubt about convergence.
-_CLIMB: Final = 0.05
-# A tail takes about as long to fall from 1e-3 to 1e-4 as from 1e-2 to 1e-3. A parabola
-# that ends in level ground takes a third as long.
-_TAIL_HEIGHTS: Final = (1e-2, 1e-3, 1e-4)
-_TAIL_RATIO: Final = 0.5
-# A higher step is a wall: inf, or the large number that some functions return in its place.
-_HIGHEST_STEP: Final = 1e3
-# These tests of shape need each crossing only to this share of its distance.
-_ROUGHLY: Final = 0.03
-
-
-class LowerGroundError(Exception):
-    """A profile led below what was thought to be the minimum."""
-
-    def __init__(self, position: Position) -> None:
-        super().__init__(position)
-        self.position = position
 
 
 def check_not_beaten(lowest: Position, optimum: Optimum) -> None:
@@ -78,11 +53,12 @@ def diagnose(objective: Objective, here: Position, home: np.ndarray) -> Optimum:
     axes = along_axes(objective, here)
     grounds = [ground_along(objective, here, axis) for axis in axes.frame.T]
     troubles: dict[int, Trouble] = {}
-    sides: dict[int, int] = {}
+    readings = Readings(objective, here, home)
+    sides = readings.sides
 
     def judge(indices: list[int]) -> None:
-        for i in indices:
-            trouble, sides[i] = _read_profile(objective, here, i, home)
+        readings.read(indices)
+        for i, trouble in readings.troubles.items():
             if trouble is None and grounds[i] is not Ground.SMOOTH:
                 trouble = Trouble.ON_EDGE if grounds[i] is Ground.WALL else Trouble.KINK
             if trouble is not None:
@@ -103,7 +79,8 @@ def diagnose(objective: Objective, here: Position, home: np.ndarray) -> Optimum:
     if not troubles:
         return describe_bowl(objective, bowl, home)
     here = here.moved(bowl.point, bowl.value)
-    values, value = _settle_on_limits(objective, here, troubles, sides)
+    foot = readings.lowest if readings.has_fallen else here
+    values, value = _settle_on_limits(objective, foot, troubles, sides)
     estimates = list(values)
     for i, trouble in troubles.items():
         if trouble is Trouble.UNDETERMINED:
@@ -152,60 +129,6 @@ def _suspects(objective: Objective, here: Position, axes: Position) -> list[int]
         else:
             movement = np.maximum(movement, np.abs(offset))
     return np.flatnonzero(movement > 3 * step * np.sqrt(variance)).tolist()
-
-
-def _read_profile(
-    objective: Objective, here: Position, index: int, home: np.ndarray
-) -> tuple[Trouble | None, int]:
-    """What is wrong with a parameter, if anything, and the side to which it runs."""
-    walk = Walk(objective, here, index, home, bowl=False)
-    level = LEVEL + NOISE_MARGIN * here.resolution
-
-    def cross(side: int, height: float) -> Crossing:
-        found = walk.cross(side, height, _ROUGHLY)
-        if walk.lowest.value < here.value - 10 * level:
-            raise LowerGroundError(walk.lowest)
-        return found
-
-    ends = {side: cross(side, _CLIMB + 10 * level) for side in (-1, 1)}
-    # A profile that ends far lower, yet was no real gain, has strayed among wrong digits.
-    level_sides = [side for side, end in ends.items() if end.is_open and -1 < end.rise < level]
-    if len(level_sides) == 2:
-        return Trouble.UNDETERMINED, 0
-    if not level_sides:
-        cliffs = [end for end in ends.values() if not end.is_open and end.rise < level]
-        if any(end.is_open for end in ends.values()):
-            return None, 0
-        if _has_steps(walk, ends):
-            return Trouble.KINK, 0
-        # A parabola is a tenth as wide at a hundredth of the height. A level floor is wider.
-        low = [cross(side, _CLIMB / 100 + level).at for side in (-1, 1)]
-        if low[1] - low[0] < (ends[1].at - ends[-1].at) / 2:
-            return (Trouble.ON_EDGE if cliffs else None), 0
-        # The median of an even sample is level over a gap that is small beside its interval.
-        wide = [cross(side, 2.0).at for side in (-1, 1)]
-        narrow = low[1] - low[0] < (wide[1] - wide[0]) / 2 < math.inf
-        return (Trouble.KINK if narrow else Trouble.UNDETERMINED), 0
-    side = level_sides[0]
-    back = ends[-side]
-    if not (back.is_open or (back.rise > _TAIL_HEIGHTS[-1] and _is_tail(walk, -side, level))):
-        return (Trouble.BREAKS_DOWN if walk.broke_down else Trouble.UNDETERMINED), 0
-    end = objective.scales[index].natural(side * math.inf)
-    return (Trouble.ON_BOUND if math.isfinite(end) else Trouble.RUNS_AWAY), side
-
-
-def _has_steps(walk: Walk, ends: dict[int, Crossing]) -> bool:
-    """Whether a profile climbs by steps, as a change point's does at each observation."""
-    margin = (ends[1].at - ends[-1].at) / 10
-    jumps = [end.at + side * margin for side, end in ends.items() if end.rise < _CLIMB / 2]
-    return bool(jumps) and all(_CLIMB < walk.rise(top) < _HIGHEST_STEP for top in jumps)
-
-
-def _is_tail(walk: Walk, side: int, level: float) -> bool:
-    above_noise = max(1.0, 3 * level / _TAIL_HEIGHTS[-1])
-    far, middle, near = (walk.cross(side, above_noise * h, _ROUGHLY) for h in _TAIL_HEIGHTS)
-    is_cliff = middle.rise < above_noise * _TAIL_HEIGHTS[-1]
-    return not is_cliff and abs(near.at - middle.at) > _TAIL_RATIO * abs(middle.at - far.at)
 
 
 def _settle_on_limits(
@@ -267,7 +190,7 @@ def _status(
             else:
                 ray[i] = point[i]
         inward, outward = objective.each(point + np.outer([-1.0, 10.0], ray))
-        if outward < here.value + LEVEL and inward > here.value + _CLIMB:
+        if outward < here.value + LEVEL and inward > here.value + CLIMB:
             return Status.no_finite_maximum
         return Status.not_identifiable
     return Status.boundary if kinds & {Trouble.ON_BOUND, Trouble.ON_EDGE} else Status.ok

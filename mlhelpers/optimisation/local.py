@@ -26,6 +26,9 @@ from .tolerances import BETTER, BOTTOMLESS, LARGE_NLL, LEVEL, LONGEST_LOG_STEP, 
 _MOST_ROUNDS: Final = 150
 # A point of a profile starts beside a solved one, so it needs far fewer.
 _FOLLOWING_ROUNDS: Final = 25
+# A profile's point is in too narrow a valley if this many steps take only this share off its rise.
+_CRAWL: Final = 20
+_FUTILE: Final = 1e-4
 # A parameter past this size, or this near its bound, is about to overflow or underflow.
 _HUGE: Final = 1e100
 _LOG_HUGE: Final = math.log(_HUGE)
@@ -86,6 +89,11 @@ def minimise(
             return Minimum(here, Ending.FALLING, path)
         if abs(here.value - floor) < LEVEL / 4:
             return Minimum(here, Ending.STALLED, path)
+        if (
+            len(path) - first > _CRAWL
+            and before.value - here.value < _FUTILE * (here.value - floor) < math.inf
+        ):
+            break
         here, curvature, skew = _inspect(objective, here, units)
         path.append(here)
         if skew is not None:

@@ -18,6 +18,8 @@ _THIRD_DIFFERENCE_SPREAD: Final = math.sqrt(20)
 # The factor is irrational so that the steps do not fall in time with the rounding.
 _PROBE_SHARE: Final = 5e-4 * math.sqrt(2)
 _LONGEST_LOG_PROBE: Final = 20.0
+# This many of the longest steps on a log scale use up every digit.
+_MOST_PROBES: Final = 12
 # Third differences that are this small beside the three largest are not those of noise.
 _SMOOTH_BESIDE_A_STEP: Final = 1e-6
 
@@ -77,9 +79,11 @@ def is_real_gain(objective: Objective, here: Position, point: np.ndarray, value:
     """
     gain, move = here.value - value, point - here.point
     allowed = min(gain / NOISE_MARGIN, max(TOO_NOISY, 3 * here.noise))
-    # A move onto a bound is so long on its scale that all but its beginning lies on the bound.
-    halvings = max(3, round(-math.log2(min(objective.longest_multiple(move), 1.0))))
-    for share in (0.5**k for k in range(halvings + 1 if gain > BETTER else 1)):
+    shares = [1.0, 0.5, 0.25, 0.125]
+    # On a log scale the noisy ground is about two longest steps wide, so those cannot miss it.
+    if (stride := objective.longest_multiple(move)) < 1 / 2:
+        shares[1:] = [k * stride for k in range(1, _MOST_PROBES) if k * stride < 1]
+    for share in shares if gain > BETTER else shares[:1]:
         there = here.point + share * move
         noise, height = _scatter(objective, there, _probe_step(objective, there, share * move))
         # Rounding in a value far above the start is harmless.

@@ -58,6 +58,14 @@ class Valley(Enum):
     STEPPED = auto()
 
 
+class LowerGroundError(Exception):
+    """A profile led below what was thought to be the minimum."""
+
+    def __init__(self, position: Position) -> None:
+        super().__init__(position)
+        self.position = position
+
+
 @dataclass(slots=True)
 class Optimum:
     """The result of a search. Arrays are over the free parameters, on their natural scales."""

@@ -1,6 +1,7 @@
 """Points of a profile: hold one parameter at a value, and minimise over the others."""
 
 import math
+from functools import partial
 from typing import Final
 
 import numpy as np
@@ -72,15 +73,12 @@ class ProfilePoints:
         """The lowest point with the parameter at `target`. Its value is inf if there is none."""
         if target in self._visited:
             return self._visited[target]
-        here, neighbour = self._start_for(target)
+        here, unmoved, neighbour = self._start_for(target)
         if here.value < math.inf:
-            found = follow(
-                self.objective,
-                here,
-                self.home,
-                from_bowl=neighbour in self._bowls,
-                floor=self.floor,
-            )
+            settle = partial(follow, self.objective, home=self.home, floor=self.floor)
+            found = settle(here, from_bowl=neighbour in self._bowls)
+            if self._has_strayed(unmoved, found.position):
+                found = settle(unmoved, from_bowl=False)
             here = found.position
             if found.ending is Ending.BOWL:
                 self._bowls.add(target)
@@ -103,6 +101,14 @@ class ProfilePoints:
         below = (target for target in outer_first if self.rise(target) < height)
         return self.at(next((t for t in below if self._noise(t) < BETTER), self.centre)).point
 
+    def _has_strayed(self, start: Position, end: Position) -> bool:
+        """Whether a parameter leapt along its tail, to where the function's digits are wrong."""
+        is_leap = self.objective.longest_multiple(end.point - start.point) < 1 / 2
+        has_gained = end.value + BETTER < start.value < math.inf
+        return (
+            is_leap and has_gained and not is_real_gain(self.objective, start, end.point, end.value)
+        )
+
     def _noise(self, target: float) -> float:
         if target not in self._noises:
             here = self.at(target)
@@ -110,8 +116,8 @@ class ProfilePoints:
             self._noises[target] = max(noise_after(self.objective, here.point, move), here.noise)
         return self._noises[target]
 
-    def _start_for(self, target: float) -> tuple[Position, float]:
-        """The best of a few guesses from the solved points, and which of those is nearest."""
+    def _start_for(self, target: float) -> tuple[Position, Position, float]:
+        """The best of a few guesses, the plainest of them, and the nearest solved target."""
         # Points further out may lie on another branch of the profile, so start from within.
         inside = sorted((self.centre, target))
         solved = [
@@ -138,7 +144,7 @@ class ProfilePoints:
             here = unmoved
         if here.value == math.inf:
             here = self._back_inside(here)
-        return here, solved[0]
+        return here, unmoved, solved[0]
 
     def _extrapolations(self, near: float, other: float, target: float) -> list[np.ndarray]:
         """Ridges are often straight on some other scale, so extend the line on those too."""

@@ -9,18 +9,13 @@ import numpy as np
 from ..likelihood.floating_point import quietly
 from ..likelihood.function import Likelihood
 from .bottomless import describe_bottomless, is_bottomless
-from .diagnosis import (
-    LowerGroundError,
-    describe_bowl,
-    describe_unfinished,
-    diagnose,
-)
+from .diagnosis import describe_bowl, describe_unfinished, diagnose
 from .exploration import Exploration
 from .local import Ending, Minimum, minimise
 from .nearby import similar_bowl
 from .noise import retreat
 from .objective import Objective, OutOfCallsError, Position
-from .optimum import Optimum, Trouble, Valley
+from .optimum import LowerGroundError, Optimum, Trouble, Valley
 from .outset import set_out
 from .tolerances import BETTER
 

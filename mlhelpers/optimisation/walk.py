@@ -5,18 +5,21 @@ that the quick solver gives up on.
 """
 
 import math
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Final, NamedTuple
 
 import numpy as np
 from scipy import optimize
 
+from .carried import carried_along
 from .curvature import first_guesses
 from .profile_points import ProfilePoints
 from .tolerances import BETTER, LEVEL, LONGEST_LOG_STEP, NOISE_MARGIN, TOO_NOISY
 
 # A profile that changes by less than this in a stride, and by less each time, has levelled off.
 _LEVELLED: Final = 1e-5
-# So has one that changes by this share of what it lacks. Further out, a ridge is too narrow to follow.
+# So has one that changes by this share of what it lacks. Further out, a ridge may be too narrow.
 _SHARE_OF_GAP: Final = 5e-4
 # An exactly level profile is followed to 1000 times the parameter's size, or a factor of e^15.
 _LEVEL_SIZES: Final = 1e3
@@ -35,6 +38,7 @@ class Crossing(NamedTuple):
 
     at: float
     rise: float
+    carried: Mapping[int, int] = MappingProxyType({})  # others that run off with it, and which way
 
     @property
     def is_open(self) -> bool:
@@ -58,7 +62,9 @@ class Walk(ProfilePoints):
         inner, rise, change = self.centre, self._origin.value - self.floor, 0.0
         stride, retries, cliffs = self._stride, 0, 0
         most_cliffs = _MOST_FALSE_CLIFFS if height > 1 else 1
+        trail = []
         for _ in range(_MOST_STRIDES):
+            trail.append(self.at(inner))
             outer = self._next(inner, side * stride)
             stride = abs(outer - inner)
             new_rise = self.rise(outer)
@@ -115,7 +121,8 @@ class Walk(ProfilePoints):
             change = new_change
         if LEVEL < rise < BETTER:  # so small a rise may be noise
             rise -= NOISE_MARGIN * self._noise(inner)
-        return Crossing(side * math.inf, rise)
+        carried = carried_along(self.objective, [*trail, self.at(inner)], self.index)
+        return Crossing(side * math.inf, rise, carried)
 
     def _next(self, inner: float, stride: float) -> float:
         if self._bounded:

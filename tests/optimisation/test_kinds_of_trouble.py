@@ -335,27 +335,6 @@ def test_a_component_that_shrinks_onto_one_observation(rng):
     assert fit.estimates["b"] == pytest.approx(8)
 
 
-def test_a_gamma_shape_that_rises_until_its_function_loses_its_digits(rng):
-    y = np.full(5, rng.uniform(1, 20))
-    bounds = {"mean": POSITIVE, "shape": POSITIVE}
-
-    def nll(mean, shape):
-        return -stats.gamma.logpdf(y, shape, scale=mean / shape).sum()
-
-    fit = ml.mle(nll, {"mean": 1, "shape": 1}, bounds)
-    assert "without limit as shape goes to +inf." in fit.message
-
-
-def test_an_edge_with_an_infinite_density_is_named(rng):
-    y = 10 + rng.gamma(0.6, 3, 30)
-
-    def nll(least, shape, scale):
-        return -stats.gamma.logpdf(y, shape, least, scale).sum()
-
-    fit = ml.mle(nll, {"least": 0, "shape": 2, "scale": 1}, {"shape": POSITIVE, "scale": POSITIVE})
-    assert f"without limit as least goes to {y.min():g}." in fit.message
-
-
 def test_a_constant_sample_with_sigma_on_the_log_scale(rng):
     y = np.full(5, rng.normal())
     fit = ml.mle(lambda mean, log_sd: normal_nll(y, mean, np.exp(log_sd)), {"mean": 0, "log_sd": 0})

@@ -176,6 +176,38 @@ def test_a_robust_line_that_a_far_cluster_has_pulled_round(seed):
     assert -fit.loglik == pytest.approx(min(lowest_from(1, 1, 0), lowest_from(6, 0, 1)), abs=1e-4)
 
 
+@pytest.mark.parametrize("seed", [19, 21, 22, 23])
+def test_a_region_that_comes_back_from_infinity_as_a_separate_piece(seed):
+    rng = np.random.default_rng([seed, 8])
+    sizes = [rng.uniform(20, 60)]
+    for _ in range(30):
+        sizes.append(sizes[-1] * np.exp(0.5 * (1 - sizes[-1] / 100) + rng.normal(0, 0.15)))
+    growth, size = np.diff(np.log(sizes)), np.array(sizes[:-1])
+
+    def nll(r, capacity, theta, sigma):
+        return -ml.Normal(r * (1 - (size / capacity) ** theta), sigma).logpdf(growth).sum()
+
+    def profile(capacity):
+        shapes = 1 - (size / capacity) ** np.linspace(-8, 8, 1600)[:, None]
+        rss = growth @ growth - (shapes @ growth) ** 2 / np.sum(shapes**2, axis=1)
+        return 15 * (1 + np.log(2 * np.pi * rss.min() / 30))
+
+    start = {"r": 0.5, "capacity": 80, "theta": 1, "sigma": 1}
+    fit = ml.mle(nll, start, {"capacity": POSITIVE, "sigma": POSITIVE})
+    expected = limit(profile, fit, "capacity", 30)
+    assert fit.confint().lower["capacity"] == pytest.approx(expected, abs=0.01)
+
+
+def test_a_mean_direction_that_lies_just_inside_the_other_bound():
+    angles = np.random.default_rng(103).vonmises(0.2, 2, 20)
+
+    def nll(mu, kappa):
+        return -stats.vonmises.logpdf(angles, kappa, mu).sum()
+
+    fit = ml.mle(nll, {"mu": 3.14, "kappa": 1}, {"mu": (0, 2 * np.pi), "kappa": POSITIVE})
+    assert fit.estimates["mu"] == pytest.approx(stats.circmean(angles), abs=1e-4)
+
+
 def test_a_limit_beside_the_edge_of_a_generalised_pareto():
     y = stats.genpareto.rvs(-0.25, scale=3, size=60, random_state=np.random.default_rng(2))
 

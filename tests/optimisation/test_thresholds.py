@@ -208,3 +208,25 @@ def test_a_step_up_from_nothing_is_on_a_bound(seed):
         fit = ml.mle(nll, {"edge": 15, "low": 1, "high": 1}, {"low": POSITIVE, "high": POSITIVE})
     first = x[y > 0].min()
     assert fit.loglik == pytest.approx(-nll(first, 0, y[x >= first].mean()), abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", [108, 109])
+def test_the_break_of_a_hazard_whose_profile_both_slopes_and_jumps(seed):
+    draws = np.random.default_rng(seed).exponential(1, 80)
+    time = np.minimum(np.where(draws < 0.75, draws / 0.15, 5 + (draws - 0.75) / 0.03), 40)
+    died = time < 40
+
+    def nll(age, young, old):
+        exposure = young * np.minimum(time, age) + old * np.maximum(time - age, 0)
+        return np.sum(exposure - died * np.log(np.where(time < age, young, old)))
+
+    def profile(age):
+        young = np.sum(died & (time < age)) / np.minimum(time, age).sum()
+        return nll(age, young, np.sum(died & (time >= age)) / np.maximum(time - age, 0).sum())
+
+    bounds = {"age": (1, 30), "young": POSITIVE, "old": POSITIVE}
+    fit = ml.mle(nll, {"age": 10, "young": 0.1, "old": 0.1}, bounds)
+    grid = np.append(np.linspace(3, 9, 3000), time[(time > 1) & (time < 30)] + 1e-9)
+    values = np.array([profile(age) for age in grid])
+    inside = grid[values < values.min() + DROP]
+    assert fit.confint().loc["age"].tolist() == pytest.approx([min(inside), max(inside)], abs=5e-3)

@@ -67,3 +67,16 @@ def test_a_slope_that_runs_away_stops_at_a_wide_bound():
     with pytest.warns(ml.FitWarning, match="on a bound"):
         fit = ml.mle(lambda b: np.logaddexp(0, -b * abs(x)).sum(), {"b": 0}, {"b": (-1e9, 1e9)})
     assert fit.estimates["b"] == fit.confint().upper["b"] == 1e9
+
+
+@pytest.mark.parametrize("seed", [108, 117])
+def test_wrong_digits_on_a_far_bound_do_not_overturn_a_fit(seed):
+    y = np.random.default_rng(seed).poisson(6, 25)
+
+    def nll(mu, theta):
+        return -stats.nbinom.logpmf(y, theta, theta / (theta + mu)).sum()
+
+    with pytest.warns(ml.FitWarning, match="on a bound"):
+        fit = ml.mle(nll, {"mu": 1, "theta": 1}, {"mu": (0, None), "theta": (0, 1e12)})
+    first = fit.profile("theta").to_frame().iloc[0]
+    assert first["loglik"] == pytest.approx(-nll(y.mean(), first["value"]), abs=1e-5)

@@ -1,0 +1,126 @@
+"""Reading a parameter's profile at a minimum that is not a plain bowl.
+
+If it rises on both sides, the data determine the parameter. If it only levels off towards one end,
+the parameter runs to that end. If it is exactly level over a stretch, the data cannot choose.
+"""
+
+import math
+from typing import Final
+
+import numpy as np
+
+from .objective import Objective, Position
+from .optimum import LowerGroundError, Trouble
+from .ridges import rough_valley
+from .tolerances import LEVEL, NOISE_MARGIN
+from .walk import Crossing, Walk
+
+# A profile that climbs this far has left the level ground, beyond any doubt about convergence.
+CLIMB: Final = 0.05
+# A tail takes about as long to fall from 1e-3 to 1e-4 as from 1e-2 to 1e-3. A parabola
+# that ends in level ground takes a third as long.
+_TAIL_HEIGHTS: Final = (1e-2, 1e-3, 1e-4)
+_TAIL_RATIO: Final = 0.5
+# A higher step is a wall: inf, or the large number that some functions return in its place.
+_HIGHEST_STEP: Final = 1e3
+# These tests of shape need each crossing only to this share of its distance.
+_ROUGHLY: Final = 0.03
+# A ridge that has less than this left to gain is described from here, where it is still wide.
+_SLIGHT_GAIN: Final = 0.02
+
+_RUNNING: Final = (Trouble.RUNS_AWAY, Trouble.ON_BOUND)
+
+
+class Readings:
+    """What is wrong with each parameter read so far, if anything, and the side to which it runs."""
+
+    def __init__(self, objective: Objective, here: Position, home: np.ndarray) -> None:
+        self.objective, self.here, self.home = objective, here, home
+        self.level = LEVEL + NOISE_MARGIN * here.resolution
+        self.troubles: dict[int, Trouble | None] = {}
+        self.sides: dict[int, int] = {}
+        self.lowest = here
+        self._carried: dict[int, int] = {}
+
+    def read(self, indices: list[int]) -> None:
+        """Raises LowerGroundError if the minimum turns out not to be one, nor on a ridge."""
+        for index in indices:
+            self._read(index)
+        for index, side in list(self._carried.items()):
+            if self.sides.get(index) != side:
+                self._read(index)
+        if not self._carried and self.has_fallen:
+            raise LowerGroundError(self.lowest)
+
+    @property
+    def has_fallen(self) -> bool:
+        return self.lowest.value < self.here.value - 10 * self.level
+
+    def _read(self, index: int) -> None:
+        walk = Walk(self.objective, self.here, index, self.home, bowl=False)
+        known, height = self._carried.get(index, 0), CLIMB + 10 * self.level
+        ends = {
+            side: Crossing(side * math.inf, 0.0)
+            if side == known
+            else self._cross(walk, side, height)
+            for side in (-1, 1)
+        }
+        # A profile that ends far lower, yet was no real gain, has strayed among wrong digits.
+        level = [side for side, end in ends.items() if end.is_open and -1 < end.rise < self.level]
+        trouble: Trouble | None
+        if len(level) == 1:
+            trouble = self._with_one_level_end(walk, level[0], ends)
+        else:
+            trouble = Trouble.UNDETERMINED if level else self._with_no_level_end(walk, ends)
+        self.troubles[index], self.sides[index] = trouble, level[0] if trouble in _RUNNING else 0
+        if trouble in _RUNNING:
+            self._carried |= ends[level[0]].carried
+
+    def _cross(self, walk: Walk, side: int, height: float) -> Crossing:
+        found = walk.cross(side, height, _ROUGHLY)
+        self.lowest = min(self.lowest, walk.lowest, key=lambda here: here.value)
+        if self.has_fallen and self.lowest.value < self.here.value - _SLIGHT_GAIN:
+            raise LowerGroundError(self.lowest)
+        return found
+
+    def _with_one_level_end(self, walk: Walk, side: int, ends: dict[int, Crossing]) -> Trouble:
+        back, onward = ends[-side], ends[side]
+        is_ridge = walk.index in self._carried or (
+            onward.carried and onward.rise < -10 * self.level
+        )
+        if not (
+            is_ridge
+            or back.is_open
+            or (back.rise > _TAIL_HEIGHTS[-1] and self._is_tail(walk, -side))
+        ):
+            return Trouble.BREAKS_DOWN if walk.broke_down else Trouble.UNDETERMINED
+        end = self.objective.scales[walk.index].natural(side * math.inf)
+        return Trouble.ON_BOUND if math.isfinite(end) else Trouble.RUNS_AWAY
+
+    def _with_no_level_end(self, walk: Walk, ends: dict[int, Crossing]) -> Trouble | None:
+        if any(end.is_open for end in ends.values()):
+            return None
+        # A search that slips off a narrow valley makes steps too, but only in the profile.
+        if _has_steps(walk, ends):
+            return Trouble.KINK if rough_valley(self.objective, self.here, walk.index) else None
+        # A parabola is a tenth as wide at a hundredth of the height. A level floor is wider.
+        low = [self._cross(walk, side, CLIMB / 100 + self.level).at for side in (-1, 1)]
+        if low[1] - low[0] < (ends[1].at - ends[-1].at) / 2:
+            return Trouble.ON_EDGE if min(end.rise for end in ends.values()) < self.level else None
+        # The median of an even sample is level over a gap that is small beside its interval.
+        wide = [self._cross(walk, side, 2.0).at for side in (-1, 1)]
+        is_narrow = low[1] - low[0] < (wide[1] - wide[0]) / 2 < math.inf
+        return Trouble.KINK if is_narrow else Trouble.UNDETERMINED
+
+    def _is_tail(self, walk: Walk, side: int) -> bool:
+        above_noise = max(1.0, 3 * self.level / _TAIL_HEIGHTS[-1])
+        far, middle, near = (walk.cross(side, above_noise * h, _ROUGHLY) for h in _TAIL_HEIGHTS)
+        is_cliff = middle.rise < above_noise * _TAIL_HEIGHTS[-1]
+        return not is_cliff and abs(near.at - middle.at) > _TAIL_RATIO * abs(middle.at - far.at)
+
+
+def _has_steps(walk: Walk, ends: dict[int, Crossing]) -> bool:
+    """Whether a profile climbs by steps, as a change point's does at each observation."""
+    margin = (ends[1].at - ends[-1].at) / 10
+    jumps = [end.at + side * margin for side, end in ends.items() if end.rise < CLIMB / 2]
+    return bool(jumps) and all(CLIMB < walk.rise(top) < _HIGHEST_STEP for top in jumps)

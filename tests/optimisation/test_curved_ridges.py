@@ -1,0 +1,122 @@
+"""Ridges to infinity that narrow as they go, on simulated data. Each ends in a simpler model, whose
+fit by SciPy or by least squares gives the answer."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import optimize, special, stats
+
+import mlhelpers as ml
+
+pytestmark = pytest.mark.filterwarnings("ignore::mlhelpers.FitWarning")
+
+POSITIVE = (0, None)
+DROP = stats.chi2.ppf(0.95, 1) / 2
+INF = math.inf
+
+
+def weibull(rng):
+    y = 10 + 5 * rng.weibull(rng.uniform(3, 20), 50)
+
+    def nll(least, scale, shape):
+        z = (y - least) / scale
+        return np.sum(z**shape - np.log(shape / scale) - (shape - 1) * np.log(z))
+
+    limit = stats.gumbel_l.logpdf(y, *stats.gumbel_l.fit(y)).sum()
+    start = {"least": 0, "scale": 10, "shape": 2}
+    return nll, start, ["scale", "shape"], limit, {"least": -INF, "scale": INF, "shape": INF}
+
+
+def lognormal(rng):
+    y = rng.normal(20, 3, 40)
+
+    def nll(least, mu, sigma):
+        logs = np.log(y - least)
+        return np.sum(logs + np.log(sigma) + ((logs - mu) / sigma) ** 2 / 2)
+
+    start, limit = {"least": 0, "mu": 3, "sigma": 1}, -20 - 40 * np.log(y.std())
+    return nll, start, ["sigma"], limit, {"least": -INF, "mu": INF, "sigma": 0}
+
+
+def gamma(rng):
+    y = rng.normal(20, 3, 40)
+
+    def nll(least, shape, scale):
+        return -ml.Gamma(shape * scale, shape).logpdf(y - least).sum()
+
+    start, limit = (
+        {"least": 0, "shape": 3, "scale": 1},
+        stats.norm.logpdf(y, y.mean(), y.std()).sum(),
+    )
+    return nll, start, ["shape", "scale"], limit, {"least": -INF, "shape": INF, "scale": 0}
+
+
+def power_law(rng):
+    x = rng.uniform(1, 100, 25)
+    y = rng.normal(3 + 2 * np.log(x), 0.7)
+
+    def nll(a, b, c):
+        return np.sum((y - a - b * x**c) ** 2)
+
+    limit = -np.polyfit(np.log(x), y, 1, full=True)[1].item()
+    return nll, {"a": 0, "b": 1, "c": 0.5}, ["b", "c"], limit, {"a": -INF, "b": INF, "c": 0}
+
+
+def fitted(model, seed, order=1):
+    nll, start, positive, limit, ends = model(np.random.default_rng(seed))
+    start = dict(list(start.items())[::order])
+    return ml.mle(nll, start, dict.fromkeys(positive, POSITIVE)), limit, ends
+
+
+def assert_open(fit, ends):
+    limits = fit.confint()
+    assert {name: limits.loc[name].iloc[int(end == INF)] for name, end in ends.items()} == ends
+
+
+@pytest.mark.parametrize(
+    ("model", "seed", "order"),
+    [
+        (weibull, 0, 1),
+        (weibull, 5, -1),
+        (lognormal, 2, 1),
+        (lognormal, 0, -1),
+        (gamma, 0, 1),
+        (power_law, 3, 1),
+    ],
+)
+def test_every_parameter_on_the_ridge_runs_away(model, seed, order):
+    fit, limit, ends = fitted(model, seed, order)
+    assert (fit.status, fit.loglik) == ("no_finite_maximum", pytest.approx(limit, abs=1e-3))
+    assert fit.estimates.to_dict() == ends
+    assert_open(fit, ends)
+
+
+@pytest.mark.parametrize(("model", "seed"), [(lognormal, 4), (lognormal, 12), (gamma, 3)])
+def test_a_ridge_below_the_cut_leaves_every_end_open(model, seed):
+    fit, limit, ends = fitted(model, seed)
+    assert fit.status == "ok"
+    assert 0 < fit.loglik - limit < DROP
+    assert "kink" not in fit.message
+    assert_open(fit, ends)
+
+
+def test_a_limit_at_which_the_runaways_come_back():
+    time = np.arange(12.0)
+    counts = np.random.default_rng(21).poisson(5 * np.exp(0.25 * time))
+
+    def nll(capacity, rate, middle):
+        return -stats.poisson.logpmf(counts, capacity * special.expit(rate * (time - middle))).sum()
+
+    def profile(rate):
+        def given(middle):
+            return nll(counts.sum() / special.expit(rate * (time - middle)).sum(), rate, middle)
+
+        return optimize.minimize_scalar(given, bounds=(5, 80)).fun
+
+    fit = ml.mle(
+        nll, {"capacity": 100, "rate": 0.5, "middle": 6}, {"capacity": POSITIVE, "rate": POSITIVE}
+    )
+    expected = optimize.brentq(lambda rate: profile(rate) + fit.loglik - DROP, 0.27, 1)
+    assert fit.estimates["capacity"] == INF
+    assert fit.confint().upper["rate"] == pytest.approx(expected, rel=1e-3)
