@@ -14,8 +14,8 @@ from ..optimisation.diagnosis import check_not_beaten
 from ..optimisation.local import follow
 from ..optimisation.noise import is_real_gain
 from ..optimisation.objective import Objective, Position, identity
-from ..optimisation.optimum import Optimum, Trouble
-from ..optimisation.tolerances import BETTER
+from ..optimisation.optimum import RUNNING, Optimum, Trouble
+from ..optimisation.tolerances import BETTER, VERY_SKEWED
 from ..optimisation.walk import Walk
 from .direct_limits import End, solve_both
 from .slices import Slices, slices_of
@@ -72,20 +72,17 @@ class ProfileLimits:
         self.other_walks: defaultdict[int, list[Walk]] = defaultdict(list)
         self._ends: dict[int, dict[int, End]] = {}
         self._carried: set[tuple[int, int]] = set()  # the sides that another's open end leaves open
-        # Runaways may come back along another's profile, but only together.
-        self._is_on_ridge = (
-            len(optimum.troubles) > 1 and Trouble.RUNS_AWAY in optimum.troubles.values()
-        )
+        # A parameter that ran to an end may come back along another's profile, by another valley.
+        self._may_return = not RUNNING.isdisjoint(optimum.troubles.values())
 
     def of(self, index: int) -> tuple[float, float]:
         objective, optimum, limits = self.objective, self.optimum, []
         rival_walks = self._rival_walks(index) if optimum.rivals else []
-        for side, end in self._own_ends(index).items():
+        ends = self._own_ends(index)
+        is_doubtful = self._may_return or (optimum.is_bowl and self._is_odd(ends))
+        for side, end in ends.items():
             if not end.is_plain and self._is_carried(index, side, end):
                 end = end._replace(at=side * math.inf)
-            is_doubtful = self._is_on_ridge or (
-                optimum.is_bowl and (optimum.near_plateau or not end.is_plain)
-            )
             at = self._through_other_valleys(index, side, end) if is_doubtful else end.at
             if optimum.valleys:
                 at = self._through_slices(index, side, at)
@@ -97,6 +94,11 @@ class ProfileLimits:
             near = 1e-6 * min(limits[1] - limits[0], abs(estimate) or 1.0)
             limits = [estimate if abs(limit - estimate) <= near else limit for limit in limits]
         return limits[0], limits[1]
+
+    def _is_odd(self, ends: dict[int, End]) -> bool:
+        """Whether a bowl shows any sign that its region may have another arm, or a plateau."""
+        is_plain = ends[-1].is_plain and ends[1].is_plain
+        return not is_plain or bool(self.optimum.near_plateau) or self.optimum.skew > VERY_SKEWED
 
     def _own_ends(self, index: int) -> dict[int, End]:
         """Those of the valley that leads away from the maximum, below (-1) and above (+1)."""
@@ -191,7 +193,9 @@ class ProfileLimits:
         held = Position(point, value, np.delete(axes, index, axis=1))
         there = descend(objective, along_axes(objective, held), [], enough=BETTER / 10)
         cut = optimum.nll + self.z**2 / 2 - margin
-        if self._is_on_ridge and there.value > cut:  # too narrow a valley for a rough descent
+        if (
+            self._may_return and len(optimum.troubles) > 1 and there.value > cut
+        ):  # too narrow a valley for a rough descent
             there = follow(
                 objective, there, optimum.home, from_bowl=False, floor=optimum.nll
             ).position

@@ -12,7 +12,7 @@ from .information import covariance_of, natural_covariance, smooth_part
 from .local import reach_from
 from .noise import is_real_gain
 from .objective import Objective, Position
-from .optimum import LowerGroundError, Optimum, Status, Trouble
+from .optimum import RUNNING, LowerGroundError, Optimum, Status, Trouble
 from .outset import set_out
 from .readings import CLIMB, Readings
 from .rough_ground import Ground, ground_along
@@ -85,7 +85,7 @@ def diagnose(objective: Objective, here: Position, home: np.ndarray) -> Optimum:
     for i, trouble in troubles.items():
         if trouble is Trouble.UNDETERMINED:
             estimates[i] = math.nan
-        elif trouble in (Trouble.RUNS_AWAY, Trouble.ON_BOUND):
+        elif trouble in RUNNING:
             estimates[i] = objective.scales[i].natural(sides[i] * math.inf)
     return Optimum(
         status=_status(objective, here, home, troubles),
@@ -106,9 +106,7 @@ def _can_be_held(bowl: Position, troubles: dict[int, Trouble]) -> bool:
     """Whether a look along each troubled parameter's own axis shows when it should move again."""
     kinds = set(troubles.values())
     each_alone = not bowl.frame[list(troubles)].any()
-    return kinds == {Trouble.UNDETERMINED} or (
-        each_alone and kinds <= {Trouble.ON_BOUND, Trouble.RUNS_AWAY}
-    )
+    return kinds == {Trouble.UNDETERMINED} or (each_alone and kinds <= RUNNING)
 
 
 def _suspects(objective: Objective, here: Position, axes: Position) -> list[int]:

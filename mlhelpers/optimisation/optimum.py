@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
+from typing import Final
 
 import numpy as np
 
@@ -48,6 +49,10 @@ class Trouble(Enum):
     KINK = auto()
     BREAKS_DOWN = auto()  # still rising where the function overflows
     UNRELIABLE = auto()  # smooth along its own axis, but its profile is no parabola even close up
+
+
+# Those of a parameter whose profile falls all the way to one end of its range.
+RUNNING: Final = frozenset({Trouble.RUNS_AWAY, Trouble.ON_BOUND})
 
 
 class Valley(Enum):

@@ -10,11 +10,13 @@ from scipy.linalg.blas import ddot, dger
 from .curvature import along_axes, first_guesses
 from .local import Ending, follow
 from .noise import is_real_gain, noise_after
-from .objective import Objective, Position
+from .objective import Objective, Position, identity
 from .tolerances import BETTER, LEVEL, NOISE_MARGIN
 
 # A step of one real SE raises the nll by about a half. On a tail it adds nothing, or meets a wall.
 _ONE_ERROR_RISE: Final = (0.1, 20.0)
+# A few slides this long, on a log scale, would carry a parameter to where it overflows.
+_DRIFT: Final = 20.0
 
 
 def split_frame(frame: np.ndarray, index: int) -> tuple[np.ndarray, np.ndarray]:
@@ -79,6 +81,14 @@ class ProfilePoints:
             found = settle(here, from_bowl=neighbour in self._bowls)
             if self._has_strayed(unmoved, found.position):
                 found = settle(unmoved, from_bowl=False)
+            if drifters := self._drifters(here, found.position):
+                # With those held until the rest have settled, they move on only if that gains.
+                axes = identity(len(here.point))[:, np.setdiff1d(here.moving, drifters)]
+                held = settle(here.framed(axes), from_bowl=False).position
+                again = settle(held.framed(here.frame), from_bowl=False)
+                found = (
+                    again if again.position.value < found.position.value + BETTER / 10 else found
+                )
             here = found.position
             if found.ending is Ending.BOWL:
                 self._bowls.add(target)
@@ -108,6 +118,13 @@ class ProfilePoints:
         return (
             is_leap and has_gained and not is_real_gain(self.objective, start, end.point, end.value)
         )
+
+    def _drifters(self, start: Position, end: Position) -> list[int]:
+        """A search that is gaining in one direction may slide any distance along a level one."""
+        gone = np.abs(end.point) - np.abs(start.point)
+        return [
+            i for i in self.objective.bounded if gone[i] > _DRIFT and abs(end.point[i]) > 2 * _DRIFT
+        ]
 
     def _noise(self, target: float) -> float:
         if target not in self._noises:

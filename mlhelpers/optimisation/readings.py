@@ -10,7 +10,7 @@ from typing import Final
 import numpy as np
 
 from .objective import Objective, Position
-from .optimum import LowerGroundError, Trouble
+from .optimum import RUNNING, LowerGroundError, Trouble
 from .ridges import rough_valley
 from .tolerances import LEVEL, NOISE_MARGIN
 from .walk import Crossing, Walk
@@ -27,8 +27,6 @@ _HIGHEST_STEP: Final = 1e3
 _ROUGHLY: Final = 0.03
 # A ridge that has less than this left to gain is described from here, where it is still wide.
 _SLIGHT_GAIN: Final = 0.02
-
-_RUNNING: Final = (Trouble.RUNS_AWAY, Trouble.ON_BOUND)
 
 
 class Readings:
@@ -72,8 +70,8 @@ class Readings:
             trouble = self._with_one_level_end(walk, level[0], ends)
         else:
             trouble = Trouble.UNDETERMINED if level else self._with_no_level_end(walk, ends)
-        self.troubles[index], self.sides[index] = trouble, level[0] if trouble in _RUNNING else 0
-        if trouble in _RUNNING:
+        self.troubles[index], self.sides[index] = trouble, level[0] if trouble in RUNNING else 0
+        if trouble in RUNNING:
             self._carried |= ends[level[0]].carried
 
     def _cross(self, walk: Walk, side: int, height: float) -> Crossing:
