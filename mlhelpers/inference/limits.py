@@ -15,7 +15,7 @@ from ..optimisation.local import follow
 from ..optimisation.noise import is_real_gain
 from ..optimisation.objective import Objective, Position, identity
 from ..optimisation.optimum import RUNNING, Optimum, Trouble
-from ..optimisation.tolerances import BETTER, VERY_SKEWED
+from ..optimisation.tolerances import BETTER, FIRST_RATION, VERY_SKEWED
 from ..optimisation.walk import Walk
 from .direct_limits import End, solve_both
 from .slices import Slices, slices_of
@@ -72,6 +72,7 @@ class ProfileLimits:
         self.other_walks: defaultdict[int, list[Walk]] = defaultdict(list)
         self._ends: dict[int, dict[int, End]] = {}
         self._carried: set[tuple[int, int]] = set()  # the sides that another's open end leaves open
+        self._waiting: set[int] = set()
         # A parameter that ran to an end may come back along another's profile, by another valley.
         self._may_return = not RUNNING.isdisjoint(optimum.troubles.values())
 
@@ -116,7 +117,7 @@ class ProfileLimits:
                 ends[side] = solved[side]
             else:
                 walk = walk or walk_from(objective.forgiving(), optimum, index)
-                at = self._cross(walk, side)
+                at = self._cross_in_turn(walk, side)
                 ends[side] = End(at, walk.last_below(side, self.z**2 / 2 + BETTER), False)
         self._ends[index] = ends
         return ends
@@ -126,6 +127,15 @@ class ProfileLimits:
         check_not_beaten(walk.lowest, self.optimum)
         self._carried.update(crossing.carried.items())
         return crossing.at
+
+    def _cross_in_turn(self, walk: Walk, side: int) -> float:
+        with walk.objective.rationed(FIRST_RATION):
+            return self._cross(walk, side)
+        self._waiting.add(walk.index)
+        for other in range(len(self.optimum.values)):
+            if other not in self._waiting:
+                self._own_ends(other)
+        return side * math.inf if (walk.index, side) in self._carried else self._cross(walk, side)
 
     def _is_carried(self, index: int, side: int, end: End) -> bool:
         """Whether a walk that seemed to reach the cut had only slipped off a ridge."""

@@ -53,7 +53,7 @@ def diagnose(objective: Objective, here: Position, home: np.ndarray) -> Optimum:
     axes = along_axes(objective, here)
     grounds = [ground_along(objective, here, axis) for axis in axes.frame.T]
     troubles: dict[int, Trouble] = {}
-    readings = Readings(objective, here, home)
+    readings = Readings(objective, axes, home)
     sides = readings.sides
 
     def judge(indices: list[int]) -> None:

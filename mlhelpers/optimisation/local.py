@@ -151,7 +151,9 @@ def _real_graininess(objective: Objective, here: Position) -> float:
         return graininess
     digits, spreads = np.spacing(np.abs(here.point)), np.array(here.spreads)
     nudge = np.where((spreads > 0) & (digits > BETTER * spreads), spreads + 4 * digits, 0.0)
-    return 0.0 if abs(objective(here.point + nudge) - here.value) < BETTER else graininess
+    # The brink of a step is rough on one side only.
+    changes = (abs(objective(here.point + side * nudge) - here.value) for side in (1, -1))
+    return 0.0 if min(changes) < BETTER else graininess
 
 
 def _enough(here: Position) -> float:

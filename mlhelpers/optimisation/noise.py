@@ -30,19 +30,33 @@ def _scatter(
     """The scatter of the nll about a smooth curve over a few short steps, and its height there."""
     least = 3 * np.spacing(np.abs(point)) * (step != 0)
     offsets = np.arange(1, count + 1)[:, None] * np.where(np.abs(step) > least, step, least)
+    found = 0.0, math.inf
     for side in (-1, 1):
         values = objective.each(point + side * offsets)
         if math.inf not in values:
-            thirds = np.diff(values, 3)
-            # Those of noise flip in sign; those of a sharply curved function do not.
-            if (thirds > 0).all() or (thirds < 0).all():
-                return 0.0, values[0]
-            sizes = sorted(np.abs(thirds).tolist())
-            # One step, as at a change point, disturbs three of them and leaves the rest smooth.
-            is_one_step = sizes[-4] < _SMOOTH_BESIDE_A_STEP * sizes[-3]
-            typical = sizes[-4] if is_one_step else sizes[len(sizes) // 2]
-            return 1.5 * typical / _THIRD_DIFFERENCE_SPREAD, values[0]
-    return 0.0, math.inf
+            found = _spread(values), values[0]
+            # Close observations make a few steps on one side. Noise is on the other side too.
+            if found[0] < BETTER or not _has_few_steps(values):
+                break
+    return found
+
+
+def _spread(values: list[float]) -> float:
+    thirds = np.diff(values, 3)
+    # Those of noise flip in sign; those of a sharply curved function do not.
+    if (thirds > 0).all() or (thirds < 0).all():
+        return 0.0
+    sizes: list[float] = sorted(np.abs(thirds).tolist())
+    # One step, as at a change point, disturbs three of them and leaves the rest smooth.
+    is_one_step = sizes[-4] < _SMOOTH_BESIDE_A_STEP * sizes[-3]
+    typical = sizes[-4] if is_one_step else sizes[len(sizes) // 2]
+    return 1.5 * typical / _THIRD_DIFFERENCE_SPREAD
+
+
+def _has_few_steps(values: list[float]) -> bool:
+    changes = np.diff(values)
+    departures = np.abs(changes - np.median(changes))
+    return bool(np.median(departures) < _PROBE_SHARE * departures.max())
 
 
 def _sizes(objective: Objective, point: np.ndarray, on_log_scale: float) -> np.ndarray:

@@ -1,7 +1,8 @@
 """The function that the search minimises: the nll on the working scales."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -113,6 +114,19 @@ class Objective:
     def forgiving(self) -> "Objective":
         """The same function for far-flung probes, where an exception just means 'not here'."""
         return Objective(self.likelihood, forgiving=True)
+
+    @contextmanager
+    def rationed(self, calls: int) -> Iterator[None]:
+        """Abandon the block, with no error, if it takes over this many calls times (K + 6)²."""
+        outer, own = self.most_calls, self.likelihood.calls + calls * (len(self.scales) + 6) ** 2
+        self.most_calls = min(outer, own)
+        try:
+            yield
+        except OutOfCallsError:
+            if outer < own:
+                raise
+        finally:
+            self.most_calls = outer
 
     def __call__(self, point: np.ndarray) -> float:
         return self._evaluate(point.tolist())

@@ -105,6 +105,11 @@ class ProfilePoints:
     def rise(self, target: float) -> float:
         return self.at(target).value - self.floor
 
+    def points_below(self, height: float) -> np.ndarray:
+        return np.array(
+            [at.point for at in self._visited.values() if at.value < self.floor + height]
+        )
+
     def last_below(self, side: int, height: float) -> np.ndarray:
         """The furthest point solved on one side that is below `height`, and free of noise."""
         outer_first = sorted(self._visited, key=lambda target: -side * target)
@@ -150,6 +155,8 @@ class ProfilePoints:
             beyond = [t for t in self._visited if t != solved[0] and self.rise(t) < math.inf]
             for other in sorted(beyond, key=lambda t: abs(t - target))[:1]:
                 guesses += self._extrapolations(solved[0], other, target)
+            if self._on_plateau:  # separation is a cone, and a ray from the start stays inside it
+                guesses += self._natural_line(self.home, near.point, target)
         points = np.array(guesses)
         points[:, self.index] = target
         values = self.objective.each(points)

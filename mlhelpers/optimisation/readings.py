@@ -12,7 +12,7 @@ import numpy as np
 from .objective import Objective, Position
 from .optimum import RUNNING, LowerGroundError, Trouble
 from .ridges import rough_valley
-from .tolerances import LEVEL, NOISE_MARGIN
+from .tolerances import FIRST_RATION, LAST_LOG, LEVEL, NOISE_MARGIN
 from .walk import Crossing, Walk
 
 # A profile that climbs this far has left the level ground, beyond any doubt about convergence.
@@ -27,6 +27,8 @@ _HIGHEST_STEP: Final = 1e3
 _ROUGHLY: Final = 0.03
 # A ridge that has less than this left to gain is described from here, where it is still wide.
 _SLIGHT_GAIN: Final = 0.02
+# A parameter that level ground has moved this many of its own SEs is part of the trouble.
+_MOVED: Final = 0.5
 
 
 class Readings:
@@ -38,12 +40,23 @@ class Readings:
         self.troubles: dict[int, Trouble | None] = {}
         self.sides: dict[int, int] = {}
         self.lowest = here
-        self._carried: dict[int, int] = {}
+        self._walks: dict[int, Walk] = {}
+        # By parameter and side, the height of an open end that another's walk has shown.
+        self._open: dict[tuple[int, int], float] = {}
+        self._carried: dict[int, int] = {}  # the side to which a runaway takes each other one
+        self._moved: set[int] = set()  # along the level ground of an undetermined parameter
 
     def read(self, indices: list[int]) -> None:
         """Raises LowerGroundError if the minimum turns out not to be one, nor on a ridge."""
         for index in indices:
-            self._read(index)
+            with self.objective.rationed(FIRST_RATION):
+                self._read(index)
+        for index in indices:
+            # On a known ridge, a parameter that does not run with it is left to its curvature.
+            if index not in self.troubles and not self._carried:
+                self._read(index)
+        while unread := self._moved.difference(self.troubles):
+            self._read(min(unread))
         for index, side in list(self._carried.items()):
             if self.sides.get(index) != side:
                 self._read(index)
@@ -55,14 +68,10 @@ class Readings:
         return self.lowest.value < self.here.value - 10 * self.level
 
     def _read(self, index: int) -> None:
-        walk = Walk(self.objective, self.here, index, self.home, bowl=False)
-        known, height = self._carried.get(index, 0), CLIMB + 10 * self.level
-        ends = {
-            side: Crossing(side * math.inf, 0.0)
-            if side == known
-            else self._cross(walk, side, height)
-            for side in (-1, 1)
-        }
+        if index not in self._walks:
+            self._walks[index] = Walk(self.objective, self.here, index, self.home, bowl=False)
+        walk = self._walks[index]
+        ends = {side: self._end(walk, side) for side in (-1, 1)}
         # A profile that ends far lower, yet was no real gain, has strayed among wrong digits.
         level = [side for side, end in ends.items() if end.is_open and -1 < end.rise < self.level]
         trouble: Trouble | None
@@ -73,6 +82,16 @@ class Readings:
         self.troubles[index], self.sides[index] = trouble, level[0] if trouble in RUNNING else 0
         if trouble in RUNNING:
             self._carried |= ends[level[0]].carried
+        elif trouble is Trouble.UNDETERMINED:
+            moves = np.ptp(walk.points_below(self.level), axis=0) / self.here.spreads
+            self._moved.update(np.flatnonzero(moves > _MOVED).tolist())
+
+    def _end(self, walk: Walk, side: int) -> Crossing:
+        if (walk.index, side) in self._open:
+            return Crossing(side * math.inf, self._open[walk.index, side])
+        end = self._cross(walk, side, CLIMB + 10 * self.level)
+        self._open.update(dict.fromkeys(end.carried.items(), end.rise))
+        return end
 
     def _cross(self, walk: Walk, side: int, height: float) -> Crossing:
         found = walk.cross(side, height, _ROUGHLY)
@@ -88,6 +107,7 @@ class Readings:
         )
         if not (
             is_ridge
+            or any(abs(self.here.point[i]) > LAST_LOG for i in self.objective.bounded)
             or back.is_open
             or (back.rise > _TAIL_HEIGHTS[-1] and self._is_tail(walk, -side))
         ):
@@ -98,13 +118,16 @@ class Readings:
     def _with_no_level_end(self, walk: Walk, ends: dict[int, Crossing]) -> Trouble | None:
         if any(end.is_open for end in ends.values()):
             return None
-        # A search that slips off a narrow valley makes steps too, but only in the profile.
-        if _has_steps(walk, ends):
-            return Trouble.KINK if rough_valley(self.objective, self.here, walk.index) else None
+        # Real steps and kinks show on the parameter's own axis. A ridge does not.
+        is_rough = rough_valley(self.objective, self.here, walk.index) is not None
+        if is_rough and _has_steps(walk, ends):
+            return Trouble.KINK
         # A parabola is a tenth as wide at a hundredth of the height. A level floor is wider.
         low = [self._cross(walk, side, CLIMB / 100 + self.level).at for side in (-1, 1)]
         if low[1] - low[0] < (ends[1].at - ends[-1].at) / 2:
             return Trouble.ON_EDGE if min(end.rise for end in ends.values()) < self.level else None
+        if not is_rough:
+            return Trouble.UNDETERMINED
         # The median of an even sample is level over a gap that is small beside its interval.
         wide = [self._cross(walk, side, 2.0).at for side in (-1, 1)]
         is_narrow = low[1] - low[0] < (wide[1] - wide[0]) / 2 < math.inf

@@ -1,7 +1,6 @@
 """The whole search: go downhill from the start, look further, and say what was found."""
 
 import math
-from contextlib import suppress
 from typing import Final
 
 import numpy as np
@@ -14,7 +13,7 @@ from .exploration import Exploration
 from .local import Ending, Minimum, minimise
 from .nearby import similar_bowl
 from .noise import retreat
-from .objective import Objective, OutOfCallsError, Position
+from .objective import Objective, Position
 from .optimum import LowerGroundError, Optimum, Trouble, Valley
 from .outset import set_out
 from .tolerances import BETTER
@@ -71,8 +70,7 @@ def conclude(objective: Objective, minimum: Minimum, home: np.ndarray) -> Optimu
     if minimum.ending is Ending.BOWL:
         return _verdict(objective, minimum, home)
     objective = objective.forgiving()
-    objective.most_calls = objective.likelihood.calls + _CALLS_ALLOWED * (len(home) + 6) ** 2
-    with suppress(OutOfCallsError):
+    with objective.rationed(_CALLS_ALLOWED):
         return _verdict(objective, minimum, home)
     return describe_unfinished(objective, minimum.position, home)
 

@@ -41,5 +41,12 @@ VERY_SKEWED: Final = 0.5
 # The longest move on a log or logit scale, a factor of 55. Longer ones land on plateaus.
 LONGEST_LOG_STEP: Final = 4.0
 
+# A parameter that passes e^500 would next meet an overflow, so it is as good as infinite.
+LAST_LOG: Final = 500.0
+
+# A walk that needs more calls than this times (K + 6)² waits for the other parameters' walks,
+# one of which may follow the same ridge with ease.
+FIRST_RATION: Final = 100
+
 # No real log-likelihood is this high: at this size rounding alone exceeds one unit.
 BOTTOMLESS: Final = -1e15

@@ -15,7 +15,7 @@ from scipy import optimize
 from .carried import carried_along
 from .curvature import first_guesses
 from .profile_points import ProfilePoints
-from .tolerances import BETTER, LEVEL, LONGEST_LOG_STEP, NOISE_MARGIN, TOO_NOISY
+from .tolerances import BETTER, LAST_LOG, LEVEL, LONGEST_LOG_STEP, NOISE_MARGIN, TOO_NOISY
 
 # A profile that changes by less than this in a stride, and by less each time, has levelled off.
 _LEVELLED: Final = 1e-5
@@ -24,11 +24,11 @@ _SHARE_OF_GAP: Final = 5e-4
 # An exactly level profile is followed to 1000 times the parameter's size, or a factor of e^15.
 _LEVEL_SIZES: Final = 1e3
 _LEVEL_LOG_SPAN: Final = 15.0
-# A profile that is below its cut when a parameter passes e^500 would next meet an overflow.
-_LAST_LOG: Final = 500.0
 _MOST_STRIDES: Final = 100
 # A valley that keeps slipping away is closing in on a pole, and each recovery gains less.
 _MOST_FALSE_CLIFFS: Final = 5
+# Over this last share of a ridge, nothing changes much unless the ridge ends in a pole.
+_LAST_STRETCH: Final = 0.05
 # A limit is solved to this share of its distance from the estimate.
 _ROOT_TOLERANCE: Final = 2e-6
 
@@ -92,7 +92,7 @@ class Walk(ProfilePoints):
                     continue
                 found = Crossing(root, self.rise(root))
                 if self._is_out_of_range(root) or (
-                    found.rise < LEVEL and self._has_all_run_off(root)
+                    found.rise < LEVEL and self._has_all_run_off(root) and not self._is_pole(root)
                 ):
                     break
                 beyond = self._past_false_cliff(root, side, height)
@@ -190,10 +190,26 @@ class Walk(ProfilePoints):
         grown = now > 10 * np.maximum(then, np.abs(self.home))
         return bool(grown[self.index] and (grown | (now < then / 1e3)).sum() > 1)
 
+    def _is_pole(self, root: float) -> bool:
+        """Whether another parameter shot off just before a cliff, which is then a real one."""
+        way = root - self.centre
+        last = [
+            t
+            for t in self._visited
+            if 0 < (root - t) / way < _LAST_STRETCH and self.rise(t) < LEVEL
+        ]
+        end, before = (
+            self.at(root).point,
+            self.at(min(last, key=lambda t: t / way, default=root)).point,
+        )
+        changes = np.log(np.abs(end / before))
+        changes[self.objective.bounded] = (end - before)[self.objective.bounded]
+        return bool((np.abs(changes) > 1).any())
+
     def _is_out_of_range(self, target: float) -> bool:
         """Whether some parameter is nearing the end of the floating-point numbers."""
-        point = self.at(target).point
-        return any(abs(point[i]) > _LAST_LOG for i in self.objective.bounded)
+        now, then = np.abs(self.at(target).point), np.abs(self._origin.point)
+        return any(now[i] > max(LAST_LOG, then[i]) for i in self.objective.bounded)
 
     def _is_far(self, target: float, side: int) -> bool:
         if self._bounded:

@@ -120,3 +120,69 @@ def test_a_limit_at_which_the_runaways_come_back():
     expected = optimize.brentq(lambda rate: profile(rate) + fit.loglik - DROP, 0.27, 1)
     assert fit.estimates["capacity"] == INF
     assert fit.confint().upper["rate"] == pytest.approx(expected, rel=1e-3)
+
+
+def growth_at_two_ages(seed):
+    age = np.repeat([2.0, 6.0], 8)
+    length = np.random.default_rng(seed).normal(10 * -np.expm1(-0.3 * age), 0.5)
+
+    def nll(size, rate, hatch, sigma):
+        return -ml.Normal(size * -np.expm1(-rate * (age - hatch)), sigma).logpdf(length).sum()
+
+    start = {"size": 10, "rate": 0.5, "hatch": 0, "sigma": 1}
+    return ml.mle(nll, start, dict.fromkeys(["size", "rate", "sigma"], POSITIVE)), length.reshape(
+        2, 8
+    )
+
+
+@pytest.mark.parametrize("seed", [30, 34])
+def test_a_level_ridge_that_is_finite_in_one_parameter(seed):
+    fit, lengths = growth_at_two_ages(seed)
+    sigma = np.sqrt(lengths.var(axis=1).mean())
+    assert fit.status == "not_identifiable"
+    assert fit.estimates.tolist() == pytest.approx([math.nan] * 3 + [sigma], nan_ok=True, rel=1e-4)
+    assert fit.se["sigma"] == pytest.approx(sigma / math.sqrt(32), rel=1e-3)
+    # With a fast enough rate, the curve can start from zero just before the first age.
+    assert fit.confint().upper["hatch"] == pytest.approx(2, abs=1e-3)
+
+
+@pytest.mark.parametrize("small", [1e-4, 1e-2, 0.1])
+def test_a_level_ridge_on_which_one_parameter_hardly_moves_at_first(small):
+    y = np.random.default_rng(39).normal(3, 2, 20)
+
+    def nll(mu, process, observation):
+        return -ml.Normal(mu, np.hypot(process, observation)).logpdf(y).sum()
+
+    start = {"mu": 3, "process": small, "observation": 2}
+    fit = ml.mle(nll, start, {"process": POSITIVE, "observation": POSITIVE})
+    assert fit.estimates.tolist() == pytest.approx([y.mean(), math.nan, math.nan], nan_ok=True)
+
+
+def test_separated_ordinal_classes_have_an_open_gap_between_their_cuts():
+    rng = np.random.default_rng(38)
+    x = rng.normal(size=14)
+    y = np.digitize(3 * x + rng.logistic(size=14), [-1, 1])
+    assert (np.diff(y[x.argsort()]) >= 0).all()
+
+    def nll(cut, gap, slope):
+        below = special.expit(np.array([[-INF], [cut], [cut + gap], [INF]]) - slope * x)
+        return -np.log(np.diff(below, axis=0)[y, np.arange(14)]).sum()
+
+    fit = ml.mle(nll, {"cut": 0, "gap": 1, "slope": 0}, {"gap": POSITIVE})
+    assert fit.estimates.tolist() == fit.confint().upper.tolist() == [INF] * 3
+
+
+def test_a_niche_whose_height_overflows_on_its_way_out():
+    rng = np.random.default_rng(89)
+    x = rng.uniform(0, 10, 40)
+    y = rng.poisson(np.exp(0.5 + 0.2 * x))
+    assert ml.glm("y ~ x + I(x**2)", {"x": x, "y": y}, family="poisson").estimates.iloc[2] > 0
+
+    def nll(height, centre, width):
+        mean = height * np.exp(-(((x - centre) / width) ** 2) / 2)
+        return np.sum(mean - y * np.log(mean))
+
+    fit = ml.mle(
+        nll, {"height": 10, "centre": 5, "width": 3}, {"height": POSITIVE, "width": POSITIVE}
+    )
+    assert fit.estimates.tolist() == [INF] * 3

@@ -198,6 +198,27 @@ def test_a_region_that_comes_back_from_infinity_as_a_separate_piece(seed):
     assert fit.confint().lower["capacity"] == pytest.approx(expected, abs=0.01)
 
 
+def test_a_variance_that_returns_from_its_bound_by_another_valley():
+    rng = np.random.default_rng(4)
+    x = rng.uniform(1, 20, 20)
+    y = rng.normal(2 * x, np.sqrt(1 + 0.05 * x**2))
+
+    def nll(slope, floor, growth):
+        return -ml.Normal(slope * x, np.sqrt(floor + growth * x**2)).logpdf(y).sum()
+
+    def profile(slope):
+        share = np.linspace(0, 1, 2001)[:, None] ** 4
+        weights = 1 - share + share * x**2
+        scale = np.mean((y - slope * x) ** 2 / weights, axis=1, keepdims=True)
+        return -stats.norm.logpdf(y, slope * x, np.sqrt(scale * weights)).sum(axis=1).max()
+
+    with pytest.warns(ml.FitWarning, match="on a bound"):
+        fit = ml.mle(
+            nll, {"slope": 1, "floor": 1, "growth": 1}, {"floor": POSITIVE, "growth": POSITIVE}
+        )
+    assert fit.confint().upper["slope"] == pytest.approx(limit(profile, fit, "slope", 3), 1e-4)
+
+
 def test_a_mean_direction_that_lies_just_inside_the_other_bound():
     angles = np.random.default_rng(103).vonmises(0.2, 2, 20)
 
