@@ -35,7 +35,7 @@ def as_floats(name: str, value: Any) -> Array:
     if array.dtype is _FLOAT:
         return array
     if array.dtype.kind in _NUMERIC_KINDS:
-        return array.astype(float)
+        return array.astype(_FLOAT)
     if value is None or array.dtype.kind in "cmM":
         raise TypeError(f"{name} must hold real numbers, not {reprlib.repr(value)}.")
     return _objects_as_floats(name, np.asarray(value, dtype=object))
@@ -67,8 +67,9 @@ def largest(values: Array) -> float:
 
 
 @remembered
-def _any_fractional(values: Array) -> bool:
-    return bool(np.any(values != np.floor(values)))
+def _range_if_whole(values: Array) -> tuple[float, float]:
+    is_whole = np.all(values == np.floor(values))
+    return (smallest(values), largest(values)) if is_whole else (math.nan, math.nan)
 
 
 class Domain(NamedTuple):
@@ -81,8 +82,8 @@ class Domain(NamedTuple):
     def contains(self, values: Array) -> Array:
         """A mask, or just True when every value is allowed."""
         low, high, whole = self
-        in_range = low <= smallest(values) and largest(values) <= high
-        if in_range and not (whole and _any_fractional(values)):
+        least, most = _range_if_whole(values) if whole else (smallest(values), largest(values))
+        if low <= least and most <= high:
             return True
         allowed = (low <= values) & (values <= high)
         return allowed & (values == np.floor(values)) if whole else allowed

@@ -8,14 +8,17 @@ from .arguments import POSITIVE, PROPORTION, Array, largest, smallest
 from .base import Distribution
 from .chance import Chance
 from .special import (
+    HALF,
     LARGEST_EVERYDAY_SHAPE,
     LOG_ROOT_TWO_PI,
     binomial_drop,
     binomial_peak,
     stirling_error,
 )
-from .speed import BLOCK, in_blocks
+from .speed import BLOCK, in_blocks, remembered
 from .tails import log_beta_tails
+
+_ENDS, _BOTH = np.array([0.0, 1.0]), np.ones(2)
 
 
 class Beta(Distribution):
@@ -52,13 +55,11 @@ class Beta(Distribution):
         is_large = largest(self.phi) > LARGEST_EVERYDAY_SHAPE
         if is_large and y.size > BLOCK:
             return None
-        a, b = self._usual_shapes()
         if not is_large:
+            a, b = self._usual_shapes()
             logp = (a - 1) * np.log(y) + (b - 1) * np.log1p(-y) - gammaln(a) - gammaln(b)
             logp += gammaln(self.phi)
-        elif min(smallest(a), smallest(b)) >= 1:
-            logp = _narrow_logpdf(y, self.mu, self.phi, a, b)
-        else:
+        elif (logp := _narrow_logpdf(y, self.mu, self.phi)) is None:
             return None
         return logp if largest(logp) < np.inf else None
 
@@ -81,12 +82,21 @@ class Beta(Distribution):
         return self._inside(rng.beta(*self._usual_shapes(), size))
 
 
-def _narrow_logpdf(y: Array, mu: Array, phi: Array, a: Array, b: Array) -> Array:
-    """The same as `_beta_logpdf`, for shapes that are in no danger of underflow."""
-    gap, rest = mu - y, 1 - y
-    drop = a * np.log1p(gap / y) + b * np.log1p(-gap / rest)
-    peak = stirling_error(phi) - LOG_ROOT_TWO_PI - stirling_error(a) - stirling_error(b)
-    return peak + np.log(np.sqrt(a * (b / phi)) / (y * rest)) - drop
+@remembered
+def _signed_parts(y: Array) -> tuple[Array, Array]:
+    """y and y - 1 along a last axis, and the part of a narrow log-density that is theirs alone."""
+    return np.stack([y, y - 1], axis=-1), -LOG_ROOT_TWO_PI - 0.5 * (np.log(y) + np.log1p(-y))
+
+
+def _narrow_logpdf(y: Array, mu: Array, phi: Array) -> Array | None:
+    """The same as `_beta_logpdf`, or None if a shape is in danger of underflow."""
+    mu, (parts, own) = mu[..., None], _signed_parts(y)
+    shapes = np.abs(mu - _ENDS) * (phi[..., None] if phi.ndim else phi)
+    if (least := smallest(shapes)) < 1:
+        return None
+    gaps = mu - parts[..., :1]
+    drops = (shapes - HALF) * np.log1p(gaps / parts) + stirling_error(shapes, least)
+    return own + (0.5 * np.log(phi) + stirling_error(phi)) - drops.dot(_BOTH)
 
 
 def _beta_logpdf(y: Array, mu: Array, phi: Array) -> Array:

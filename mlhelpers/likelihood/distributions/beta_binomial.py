@@ -10,6 +10,7 @@ from .arguments import COUNT, POSITIVE_OR_INFINITE, TINIEST, Array, largest, sma
 from .chance import Chance
 from .special import (
     AS_GOOD_AS_INFINITE,
+    HALF,
     LARGEST_EVERYDAY_SHAPE,
     binomial_drop,
     binomial_peak,
@@ -17,11 +18,13 @@ from .special import (
     rising_correction,
     stirling_error,
 )
-from .speed import BLOCK, in_blocks
+from .speed import BLOCK, in_blocks, remembered
 from .trials import Trials, binomial_logp
 
 # The cdf has no closed form, and adding up more terms than this takes too long.
 MOST_TRIALS_SUMMED = 1_000_000
+
+_SIGNS = np.array([1.0, 1.0, -1.0])
 
 
 class BetaBinomial(Trials):
@@ -66,13 +69,11 @@ class BetaBinomial(Trials):
     def _quick_logpdf(self, y: Array) -> Array | None:
         n, theta = self.n, self.theta
         is_large = largest(theta) > LARGEST_EVERYDAY_SHAPE
-        if (is_large and y.size > BLOCK) or (logp := everyday_log_choose(n, y)) is None:
+        if is_large:
+            return _by_stirling(y, n, self.p, self._q, theta) if y.size <= BLOCK else None
+        if (logp := everyday_log_choose(n, y)) is None:
             return None
         a, b = theta * self.p, theta * self._q
-        if is_large:
-            if min(smallest(a), smallest(b)) < 1:
-                return None
-            return _from_binomial(self._log_sequence(y) + logp, y, n, a, b, theta)
         logp = logp + (gammaln(y + a) - gammaln(a))
         logp += gammaln(n - y + b) - gammaln(b)
         logp -= gammaln(n + theta) - gammaln(theta)
@@ -123,14 +124,27 @@ def _log_sum_of_first(how_many: Array, logp: Array) -> Array:
     return np.take_along_axis(running, how_many[None], axis=0)[0]
 
 
-def _from_binomial(logp: Array, y: Array, n: Array, a: Array, b: Array, theta: Array) -> Array:
-    """The binomial times three ratios, each Γ(x + k) / (Γ(x) x^k), by Stirling's series."""
-    x, k = np.empty((2, 3, *np.broadcast(logp, theta).shape))
-    x[0], x[1], x[2] = a, b, theta
-    k[0], k[1], k[2] = y, n - y, n
+@remembered
+def _counts(n: Array, y: Array) -> tuple[Array, Array] | None:
+    """The successes, failures and trials along a last axis, and the ways to arrange them."""
+    ways = everyday_log_choose(n, y)
+    return None if ways is None else (np.stack(np.broadcast_arrays(y, n - y, n), axis=-1), ways)
+
+
+def _by_stirling(y: Array, n: Array, p: Array, q: Array, theta: Array) -> Array | None:
+    """From three ratios Γ(x + k) / Γ(x), less the terms that cancel. None if an x is small."""
+    if (counts := _counts(n, y)) is None:
+        return None
+    k, ways = counts
+    shares = np.empty((*p.shape, 3))
+    shares[..., 0], shares[..., 1], shares[..., 2] = p, q, 1.0
+    x = shares * (theta[..., None] if theta.ndim else theta)
+    if (least := smallest(x)) < 1:
+        return None
     ends = x + k
-    ratios = (ends - 0.5) * np.log1p(k / x) + stirling_error(ends) - stirling_error(x)
-    return logp + (ratios[0] + ratios[1] - ratios[2])
+    ratios = (ends - HALF) * np.log1p(k / x) + k * np.log(shares)
+    ratios += stirling_error(ends, least) - stirling_error(x, least)
+    return ways + ratios.dot(_SIGNS)
 
 
 def _logp(successes: Array, failures: Array, chance: Chance, theta: Array) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
-from .arguments import NON_NEGATIVE, POSITIVE_OR_INFINITE, Array, largest
+from .arguments import NON_NEGATIVE, POSITIVE_OR_INFINITE, Array, largest, smallest
 from .chance import Chance
 from .discrete import CountDistribution
 from .special import (
@@ -18,7 +18,7 @@ from .special import (
     rising_correction,
     weighted,
 )
-from .speed import in_blocks
+from .speed import BLOCK, in_blocks
 from .tails import log_beta_tails, log_gamma_tails
 
 _EVERY_COUNT = np.arange(len(LOG_FACTORIAL), dtype=float)
@@ -46,7 +46,8 @@ class Poisson(CountDistribution):
 
     def _quick_logpdf(self, y: Array) -> Array | None:
         if (counts := everyday_counts(y)) is None:
-            return None
+            is_quicker = y.size <= BLOCK and self._surely_possible(y)
+            return _unguarded_logp(y, self.mu) if is_quicker else None
         return y * np.log(self.mu) - self.mu - LOG_FACTORIAL[counts]
 
     def _logpdf(self, y: Array) -> Array:
@@ -127,6 +128,13 @@ class NegativeBinomial(CountDistribution):
         # A Poisson whose mean varies from one draw to the next as a gamma.
         theta = np.minimum(self.theta, AS_GOOD_AS_INFINITE)
         return rng.poisson(self.mu * (rng.standard_gamma(theta, size) / theta), size)
+
+
+def _unguarded_logp(y: Array, mu: Array) -> Array | None:
+    """`poisson_logp`, but -inf or None for a count of 0 or a mean that dwarfs it."""
+    gap = y - mu
+    drop = y * np.log1p(gap / mu) - gap
+    return log_peak(y) - drop if smallest(drop) > -np.inf else None
 
 
 def _negative_binomial_logp(y: Array, mu: Array, theta: Array) -> Array:

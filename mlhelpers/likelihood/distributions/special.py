@@ -32,6 +32,10 @@ _FRACTION = (29944523 / 19733142, 22999 / 22737, 195 / 371, 53 / 210, 1 / 30, 1 
 _FRACTION_FROM = 10.0
 _TWO_TERMS_FROM = 300.0
 
+# NumPy takes as long to make an array of a plain number as to work through a short array.
+_FRACTION_FOR_ARRAYS = tuple(map(np.array, _FRACTION))
+HALF = np.array(0.5)
+
 # Beyond e**690 a ratio may have overflowed, or its smaller part underflowed.
 _LARGEST_SAFE_LOG = 690.0
 _SMALLEST_SAFE = math.exp(-_LARGEST_SAFE_LOG)
@@ -58,17 +62,24 @@ def everyday_log_choose(n: Array, y: Array) -> Array | None:
     return LOG_FACTORIAL[trials] - LOG_FACTORIAL[counts] - LOG_FACTORIAL[failures]
 
 
-def stirling_error(x: Array) -> Array:
-    """log(x!) less Stirling's approximation to it. It falls to 0 as x goes to infinity."""
-    if (least := smallest(x)) >= _FRACTION_FROM:
-        return _stirling_fraction(x, _FRACTION[-2:] if least >= _TWO_TERMS_FROM else _FRACTION)
+def stirling_error(x: Array, least: float | None = None) -> Array:
+    """log(x!) less Stirling's approximation to it. It falls to 0 as x goes to infinity.
+
+    `least` is no more than any x, if the caller knows such a number.
+    """
+    least = smallest(x) if least is None else least
+    terms = _FRACTION_FOR_ARRAYS if x.ndim else _FRACTION
+    if least >= _TWO_TERMS_FROM:
+        return terms[-1] / (x + terms[-2] / x)
+    if least >= _FRACTION_FROM:
+        return _stirling_fraction(x, terms)
     direct = gammaln(x + 1) - (x + 0.5) * np.log(x) + x - LOG_ROOT_TWO_PI
     if largest(x) < _FRACTION_FROM:
         return direct
-    return np.where(x < _FRACTION_FROM, direct, _stirling_fraction(x, _FRACTION))
+    return np.where(x < _FRACTION_FROM, direct, _stirling_fraction(x, terms))
 
 
-def _stirling_fraction(x: Array, terms: tuple[float, ...]) -> Array:
+def _stirling_fraction(x: Array, terms: tuple[Array, ...]) -> Array:
     total = terms[0] / x
     for term in terms[1:]:
         total = term / (x + total)

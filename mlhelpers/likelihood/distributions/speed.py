@@ -47,7 +47,7 @@ def remembered(function: Callable[..., Any]) -> Callable[..., Any]:
             if len(results) >= _RESULTS_REMEMBERED:
                 results.clear()
         result = function(*arrays)
-        if np.size(result) <= _LONGEST_REMEMBERED:  # A grid of short arrays may be long.
+        if np.broadcast(*arrays).size <= _LONGEST_REMEMBERED:  # A grid of short arrays may be long.
             results[key] = result
         return result
 

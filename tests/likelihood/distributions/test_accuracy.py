@@ -6,6 +6,7 @@ import itertools
 import mpmath as mp
 import numpy as np
 import pytest
+from scipy import stats
 
 import mlhelpers as ml
 
@@ -247,3 +248,16 @@ def test_tail_areas_are_right_for_a_mean_of_a_billion(z):
     gamma_1e9 = ml.Gamma(1e9, 1e9)
     found = gamma_1e9.logsf(y) if z > 0 else gamma_1e9.logcdf(y)
     assert found == pytest.approx(float(height + mp.log(abs(area))), abs=1e-9)
+
+
+@pytest.mark.parametrize("shapes", itertools.product([(), (3,), (2, 1)], repeat=3))
+def test_the_forms_for_a_large_precision_broadcast_as_scipy_does(shapes):
+    rng = np.random.default_rng(1)
+    p, y, theta = (rng.uniform(0.2, 0.8, shape) for shape in shapes)
+    theta, count = 2000 * theta, np.floor(10 * y)
+    a, b = p * theta, (1 - p) * theta
+    for found, expected in (
+        (ml.Beta(p, theta).logpdf(y), stats.beta.logpdf(y, a, b)),
+        (ml.BetaBinomial(12, p, theta).logpdf(count), stats.betabinom.logpmf(count, 12, a, b)),
+    ):
+        np.testing.assert_allclose(found, expected, rtol=1e-9, strict=True)
