@@ -75,7 +75,7 @@ def diagnose(objective: Objective, here: Position, home: np.ndarray) -> Optimum:
     if Trouble.BREAKS_DOWN in troubles.values():
         return replace(describe_unfinished(objective, here, home), troubles=troubles)
 
-    covariance, bowl = covariance_of(objective, axes, home, troubles)
+    covariance, bowl = covariance_of(objective, axes, home, troubles, readings.further)
     if not troubles:
         return describe_bowl(objective, bowl, home)
     here = here.moved(bowl.point, bowl.value)

@@ -5,7 +5,7 @@ from typing import Final
 
 import numpy as np
 
-from .curvature import CHECK_STEPS, curvature_step, measure, skew_of_bowl
+from .curvature import CHECK_STEPS, along_axes, curvature_step, measure, skew_of_bowl
 from .descent import final_step
 from .local import minimise, reach_from
 from .objective import Objective, Position
@@ -18,6 +18,8 @@ from .walk import Walk
 _STEP_FACTORS: Final = (1.0, 0.2, 0.04, 0.01, 10.0)
 # An SE is withheld if freeing a kinked parameter takes this share off its profile's rise.
 _TIED_SHARE: Final = 0.1
+# A variance that changes by this factor along a tail depends on where the search happened to stop.
+_UNSTEADY: Final = 1.5
 
 
 def natural_covariance(objective: Objective, here: Position) -> np.ndarray:
@@ -52,11 +54,16 @@ def smooth_part(objective: Objective, axes: Position, indices: list[int]) -> Pos
 
 
 def covariance_of(
-    objective: Objective, axes: Position, home: np.ndarray, troubles: dict[int, Trouble]
+    objective: Objective,
+    axes: Position,
+    home: np.ndarray,
+    troubles: dict[int, Trouble],
+    further: np.ndarray | None,
 ) -> tuple[np.ndarray, Position]:
     """The covariance, NaN for troubled parameters, and the bowl it came from.
 
-    Adds to `troubles` any parameter that proves to have no usable curvature.
+    Adds to `troubles` any parameter that proves to have no usable curvature, or one that is
+    not the same `further` along a tail.
     """
     count = len(axes.point)
     moving = [i for i in range(count) if i not in troubles]
@@ -79,6 +86,13 @@ def covariance_of(
             if i not in troubles and _is_tied(objective, axes, bowl, i, home):
                 troubles[i] = Trouble.UNRELIABLE
     covariance = natural_covariance(objective, bowl)
+    if further is not None and len(troubles) < count:
+        there = along_axes(objective, axes.moved(further, objective(further)))
+        if again := smooth_part(objective, there, moving):
+            ratios = natural_covariance(objective, again).diagonal() / covariance.diagonal()
+            for i in moving:
+                if i not in troubles and not 1 / _UNSTEADY < ratios[i] < _UNSTEADY:
+                    troubles[i] = Trouble.UNRELIABLE
     covariance[list(troubles), :] = covariance[:, list(troubles)] = math.nan
     return covariance, bowl
 

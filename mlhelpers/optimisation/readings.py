@@ -40,6 +40,7 @@ class Readings:
         self.troubles: dict[int, Trouble | None] = {}
         self.sides: dict[int, int] = {}
         self.lowest = here
+        self.further: np.ndarray | None = None  # a point further out on a tail, if there is one
         self._walks: dict[int, Walk] = {}
         # By parameter and side, the height of an open end that another's walk has shown.
         self._open: dict[tuple[int, int], float] = {}
@@ -82,6 +83,8 @@ class Readings:
         self.troubles[index], self.sides[index] = trouble, level[0] if trouble in RUNNING else 0
         if trouble in RUNNING:
             self._carried |= ends[level[0]].carried
+            if self.further is None:
+                self.further = walk.last_below(level[0], self.level)
         elif trouble is Trouble.UNDETERMINED:
             moves = np.ptp(walk.points_below(self.level), axis=0) / self.here.spreads
             self._moved.update(np.flatnonzero(moves > _MOVED).tolist())

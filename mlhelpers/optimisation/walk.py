@@ -29,6 +29,7 @@ _MOST_STRIDES: Final = 100
 _MOST_FALSE_CLIFFS: Final = 5
 # Over this last share of a ridge, nothing changes much unless the ridge ends in a pole.
 _LAST_STRETCH: Final = 0.05
+_SHOT: Final = math.log(10)
 # A limit is solved to this share of its distance from the estimate.
 _ROOT_TOLERANCE: Final = 2e-6
 
@@ -81,6 +82,9 @@ class Walk(ProfilePoints):
                 new_rise, new_change = rise, 0.0
             if new_rise > height:
                 root = self._solve(inner, outer, height, tolerance)
+                found = Crossing(root, self.rise(root))
+                if found.rise < height - BETTER and self._is_pole(root):
+                    return found
                 if self._is_noise_wall(inner, root, change) or self._is_barred(inner, root, height):
                     break
                 if (
@@ -90,9 +94,8 @@ class Walk(ProfilePoints):
                     self._forget_past(inner, side)  # the stride leapt a tail, into rounding noise
                     stride = abs(root - inner) / 3
                     continue
-                found = Crossing(root, self.rise(root))
                 if self._is_out_of_range(root) or (
-                    found.rise < LEVEL and self._has_all_run_off(root) and not self._is_pole(root)
+                    found.rise < LEVEL and self._has_all_run_off(root)
                 ):
                     break
                 beyond = self._past_false_cliff(root, side, height)
@@ -129,7 +132,7 @@ class Walk(ProfilePoints):
             longest = max(LONGEST_LOG_STEP, abs(inner - self.centre) / 4)
             return inner + math.copysign(min(abs(stride), longest), stride)
         # A parameter that has run off is brought home by ratios, so as not to leap past zero.
-        has_run_off = self._on_plateau and 0 < self.home[self.index] / (inner or math.inf) < 1 / 5
+        has_run_off = 0 < self.home[self.index] / (inner or math.inf) < 1 / 5
         return inner / 5 if has_run_off and (inner + stride) / inner < 1 / 5 else inner + stride
 
     def _forget_past(self, inner: float, side: int) -> None:
@@ -191,20 +194,16 @@ class Walk(ProfilePoints):
         return bool(grown[self.index] and (grown | (now < then / 1e3)).sum() > 1)
 
     def _is_pole(self, root: float) -> bool:
-        """Whether another parameter shot off just before a cliff, which is then a real one."""
-        way = root - self.centre
-        last = [
-            t
-            for t in self._visited
-            if 0 < (root - t) / way < _LAST_STRETCH and self.rise(t) < LEVEL
-        ]
-        end, before = (
-            self.at(root).point,
-            self.at(min(last, key=lambda t: t / way, default=root)).point,
+        """Whether another parameter had to shoot off just before a cliff, which is then real."""
+        way, end = root - self.centre, self.at(root)
+        last = [t for t in self._visited if way and 0 < (root - t) / way < _LAST_STRETCH]
+        before = self.at(max(last, key=lambda t: abs(root - t), default=root)).point
+        changes = np.log(np.abs(end.point / before))
+        changes[self.objective.bounded] = (end.point - before)[self.objective.bounded]
+        shot = [i for i in np.flatnonzero(np.abs(changes) > _SHOT).tolist() if i != self.index]
+        return any(
+            self.objective.on_axis(end.point, i, before[i]) > end.value + TOO_NOISY for i in shot
         )
-        changes = np.log(np.abs(end / before))
-        changes[self.objective.bounded] = (end - before)[self.objective.bounded]
-        return bool((np.abs(changes) > 1).any())
 
     def _is_out_of_range(self, target: float) -> bool:
         """Whether some parameter is nearing the end of the floating-point numbers."""

@@ -250,7 +250,7 @@ def test_tail_areas_are_right_for_a_mean_of_a_billion(z):
     assert found == pytest.approx(float(height + mp.log(abs(area))), abs=1e-9)
 
 
-@pytest.mark.parametrize("shapes", itertools.product([(), (3,), (2, 1)], repeat=3))
+@pytest.mark.parametrize("shapes", [*itertools.product([(), (3,), (2, 1)], repeat=3)])
 def test_the_forms_for_a_large_precision_broadcast_as_scipy_does(shapes):
     rng = np.random.default_rng(1)
     p, y, theta = (rng.uniform(0.2, 0.8, shape) for shape in shapes)
