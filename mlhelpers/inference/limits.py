@@ -26,6 +26,7 @@ _CLEARLY: Final = 0.01
 _OTHER_ARM: Final = 0.2
 # Each extension of a limit starts from the most promising slice, so few are needed.
 _MOST_EXTENSIONS: Final = 8
+_AT_AN_END: Final = RUNNING | {Trouble.ON_EDGE}
 
 
 def check_level(level: float) -> float:
@@ -74,7 +75,7 @@ class ProfileLimits:
         self._carried: set[tuple[int, int]] = set()  # the sides that another's open end leaves open
         self._waiting: set[int] = set()
         # A parameter that ran to an end may come back along another's profile, by another valley.
-        self._may_return = not RUNNING.isdisjoint(optimum.troubles.values())
+        self._may_return = not _AT_AN_END.isdisjoint(optimum.troubles.values())
 
     def of(self, index: int) -> tuple[float, float]:
         objective, optimum, limits = self.objective, self.optimum, []

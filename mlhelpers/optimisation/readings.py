@@ -123,7 +123,7 @@ class Readings:
             return None
         # Real steps and kinks show on the parameter's own axis. A ridge does not.
         is_rough = rough_valley(self.objective, self.here, walk.index) is not None
-        if is_rough and _has_steps(walk, ends):
+        if is_rough and self._has_steps(walk, ends):
             return Trouble.KINK
         # A parabola is a tenth as wide at a hundredth of the height. A level floor is wider.
         low = [self._cross(walk, side, CLIMB / 100 + self.level).at for side in (-1, 1)]
@@ -142,9 +142,12 @@ class Readings:
         is_cliff = middle.rise < above_noise * _TAIL_HEIGHTS[-1]
         return not is_cliff and abs(near.at - middle.at) > _TAIL_RATIO * abs(middle.at - far.at)
 
-
-def _has_steps(walk: Walk, ends: dict[int, Crossing]) -> bool:
-    """Whether a profile climbs by steps, as a change point's does at each observation."""
-    margin = (ends[1].at - ends[-1].at) / 10
-    jumps = [end.at + side * margin for side, end in ends.items() if end.rise < CLIMB / 2]
-    return bool(jumps) and all(CLIMB < walk.rise(top) < _HIGHEST_STEP for top in jumps)
+    def _has_steps(self, walk: Walk, ends: dict[int, Crossing]) -> bool:
+        """Whether a profile climbs by steps, as a change point's does at each observation."""
+        margin = (ends[1].at - ends[-1].at) / 10
+        feet = {side: end.at for side, end in ends.items() if end.rise < CLIMB / 2}
+        return bool(feet) and all(
+            CLIMB < walk.rise(foot + side * margin) < _HIGHEST_STEP
+            and self.objective.on_axis(self.here.point, walk.index, foot) < self.here.value + 1
+            for side, foot in feet.items()
+        )

@@ -16,6 +16,9 @@ CONVERGED: Final = 1e-8
 # Two log-likelihoods this close count as level. It is well above what a descent leaves behind.
 LEVEL: Final = 2e-6
 
+# A profile that changes by less than this in a stride, and by less each time, has levelled off.
+LEVELLED: Final = 1e-5
+
 # A point must beat a finished fit by this much to overturn it. Less moves no limit by 0.1%.
 BETTER: Final = 1e-3
 

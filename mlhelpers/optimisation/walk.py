@@ -9,17 +9,13 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Final, NamedTuple
 
-import numpy as np
 from scipy import optimize
 
 from .carried import carried_along
-from .curvature import first_guesses
-from .profile_points import ProfilePoints
-from .tolerances import BETTER, LAST_LOG, LEVEL, LONGEST_LOG_STEP, NOISE_MARGIN, TOO_NOISY
+from .cliffs import Cliffs
+from .tolerances import BETTER, LEVEL, LEVELLED, LONGEST_LOG_STEP, NOISE_MARGIN
 
-# A profile that changes by less than this in a stride, and by less each time, has levelled off.
-_LEVELLED: Final = 1e-5
-# So has one that changes by this share of what it lacks. Further out, a ridge may be too narrow.
+# A profile that changes by only this share of what it lacks will never make that up.
 _SHARE_OF_GAP: Final = 5e-4
 # An exactly level profile is followed to 1000 times the parameter's size, or a factor of e^15.
 _LEVEL_SIZES: Final = 1e3
@@ -27,9 +23,6 @@ _LEVEL_LOG_SPAN: Final = 15.0
 _MOST_STRIDES: Final = 100
 # A valley that keeps slipping away is closing in on a pole, and each recovery gains less.
 _MOST_FALSE_CLIFFS: Final = 5
-# Over this last share of a ridge, nothing changes much unless the ridge ends in a pole.
-_LAST_STRETCH: Final = 0.05
-_SHOT: Final = math.log(10)
 # A limit is solved to this share of its distance from the estimate.
 _ROOT_TOLERANCE: Final = 2e-6
 
@@ -49,14 +42,12 @@ class Crossing(NamedTuple):
 def _has_levelled(rise: float, change: float, new_change: float, height: float) -> bool:
     """Whether the changes over the last two strides show a tail that ends short of `height`."""
     is_far_short = max(change / 10, new_change) < _SHARE_OF_GAP * (height - rise)
-    is_slight = new_change < _LEVELLED or is_far_short
+    is_slight = new_change < LEVELLED or is_far_short
     return is_slight and new_change < change / 1.5 and abs(rise) > BETTER
 
 
-class Walk(ProfilePoints):
+class Walk(Cliffs):
     """The profile of one parameter, followed outwards from a minimum."""
-
-    broke_down = False  # whether overflow in the function cut a walk short
 
     def cross(self, side: int, height: float, tolerance: float = _ROOT_TOLERANCE) -> Crossing:
         """Go down (-1) or up (+1) the parameter until the profile has risen by `height`."""
@@ -77,7 +68,7 @@ class Walk(ProfilePoints):
                 stride /= 3
                 continue
             if LEVEL < new_change < math.inf and new_change < NOISE_MARGIN * self._noise(outer):
-                if self._noise(outer) > _LEVELLED > change and self._is_outward(inner, outer):
+                if self._noise(outer) > LEVELLED > change and self._is_outward(inner, outer):
                     break  # it can only get noisier
                 new_rise, new_change = rise, 0.0
             if new_rise > height:
@@ -138,77 +129,6 @@ class Walk(ProfilePoints):
     def _forget_past(self, inner: float, side: int) -> None:
         for target in [target for target in self._visited if side * (target - inner) > 0]:
             del self._visited[target]
-
-    def _is_outward(self, inner: float, outer: float) -> bool:
-        home = self.home[self.index]
-        return bool(abs(outer - home) > abs(inner - home))
-
-    def _has_failed(self, inner: float, outer: float, change: float) -> bool:
-        """Whether a change over a stride comes from the function's arithmetic giving out."""
-        if not self._is_outward(inner, outer):
-            return False
-        if self._is_barred(inner, outer, change):
-            return True
-        if change == math.inf:
-            return False
-        noise = self._noise(outer)
-        return NOISE_MARGIN * noise > max(change, TOO_NOISY, 100 * self._origin.noise)
-
-    def _is_noise_wall(self, inner: float, root: float, change: float) -> bool:
-        """Whether a level profile shot up only where the function had lost its digits."""
-        if change > BETTER or inner == self.centre or not self._is_outward(inner, root):
-            return False
-        nearby = [inner + share * (root - inner) for share in (0.5, 0.8, 1.0)]
-        return max(map(self._noise, nearby)) > max(_LEVELLED, 100 * self._origin.noise)
-
-    def _is_barred(self, inner: float, outer: float, change: float) -> bool:
-        """Whether a level profile, on its way out, was stopped by overflow. That is recorded."""
-        is_level = self.rise(inner) < BETTER and self._is_outward(inner, outer)
-        is_barred = is_level and self._is_jammed(inner, outer, change)
-        self.broke_down |= is_barred
-        return is_barred
-
-    def _is_jammed(self, inner: float, outer: float, change: float) -> bool:
-        """Whether the profile rose only because overflow bars the way."""
-        objective, here, inside = self.objective, self.at(outer), self.at(inner).point
-        objective.last_nan = None
-        if here.value == math.inf:
-            objective(here.point)
-            return objective.broke_down(inside)
-        if outer in self._bowls:
-            return False
-        steps = np.diag(first_guesses(objective, here.point))[here.moving]
-        for step in steps:
-            low, high = sorted(objective.each(here.point + np.array([step, -step])))
-            if high == math.inf and low - here.value > change / 1e4:
-                return objective.broke_down(inside)
-        return False
-
-    def _has_all_run_off(self, target: float) -> bool:
-        """Whether the profile stayed level while it grew tenfold, and another changed as much.
-
-        A cliff out there is the search slipping off an ever narrower ridge.
-        """
-        now, then = np.abs(self.at(target).point), np.abs(self._origin.point)
-        grown = now > 10 * np.maximum(then, np.abs(self.home))
-        return bool(grown[self.index] and (grown | (now < then / 1e3)).sum() > 1)
-
-    def _is_pole(self, root: float) -> bool:
-        """Whether another parameter had to shoot off just before a cliff, which is then real."""
-        way, end = root - self.centre, self.at(root)
-        last = [t for t in self._visited if way and 0 < (root - t) / way < _LAST_STRETCH]
-        before = self.at(max(last, key=lambda t: abs(root - t), default=root)).point
-        changes = np.log(np.abs(end.point / before))
-        changes[self.objective.bounded] = (end.point - before)[self.objective.bounded]
-        shot = [i for i in np.flatnonzero(np.abs(changes) > _SHOT).tolist() if i != self.index]
-        return any(
-            self.objective.on_axis(end.point, i, before[i]) > end.value + TOO_NOISY for i in shot
-        )
-
-    def _is_out_of_range(self, target: float) -> bool:
-        """Whether some parameter is nearing the end of the floating-point numbers."""
-        now, then = np.abs(self.at(target).point), np.abs(self._origin.point)
-        return any(now[i] > max(LAST_LOG, then[i]) for i in self.objective.bounded)
 
     def _is_far(self, target: float, side: int) -> bool:
         if self._bounded:

@@ -186,3 +186,55 @@ def test_a_niche_whose_height_overflows_on_its_way_out():
         nll, {"height": 10, "centre": 5, "width": 3}, {"height": POSITIVE, "width": POSITIVE}
     )
     assert fit.estimates.tolist() == [INF] * 3
+
+
+def probit(deaths, offset=0.0):
+    log_dose, deaths = np.log([1, 2, 4, 8, 16]), np.array(deaths)
+
+    def nll(middle, spread):
+        z = (log_dose - middle) / spread
+        return offset - np.sum(deaths * special.log_ndtr(z) + (4 - deaths) * special.log_ndtr(-z))
+
+    return ml.mle(nll, {"middle": 1, "spread": 1}, {"spread": POSITIVE})
+
+
+@pytest.mark.parametrize("offset", [0, 1e3, 1e5])
+def test_a_level_stretch_that_ends_where_the_spread_vanishes(offset):
+    fit = probit([0, 0, 4, 4, 4], offset)
+    assert fit.estimates.tolist() == pytest.approx([math.nan, 0], nan_ok=True)
+    assert np.isfinite(fit.confint()).all(axis=None)
+
+
+def test_an_se_that_shrinks_along_a_tail_is_withheld():
+    fit = probit([0, 0, 2, 4, 4])
+    assert fit.estimates.tolist() == pytest.approx([math.log(4), 0], abs=1e-4)
+    assert fit.se.isna().all()
+
+
+def test_the_way_back_along_a_ridge_that_no_bounds_have_straightened():
+    rng = np.random.default_rng(2)
+    distances = rng.rayleigh(8, 40) / np.sqrt(rng.chisquare(12, 40) / 12)
+
+    def nll(u, p):
+        return -np.sum(np.log(p / u) - (p + 1) * np.log1p(distances**2 / u))
+
+    def profile(u):
+        return nll(u, 1 / np.log1p(distances**2 / u).mean())
+
+    fit = ml.mle(nll, {"u": 10, "p": 1})
+    expected = optimize.brentq(lambda u: profile(u) + fit.loglik - DROP, 10, 1e6)
+    assert fit.estimates.tolist() == [INF, INF]
+    assert fit.confint().lower["u"] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_rate_whose_interval_ends_at_an_undeclared_zero():
+    time = np.arange(10.0)
+    y = np.random.default_rng(5).normal(20 + 30 * np.exp(-0.12 * time), 2)
+
+    def nll(floor, excess, rate, sigma):
+        mean = floor + excess * np.exp(-rate * time)
+        return -ml.Normal(mean, sigma).logpdf(y).sum() if rate > 0 else math.nan
+
+    fit = ml.mle(nll, {"floor": 10, "excess": 30, "rate": 0.3, "sigma": 2})
+    assert fit.loglik - ml.glm("y ~ time", {"y": y, "time": time}).loglik < DROP
+    assert fit.confint().lower["rate"] == pytest.approx(0, abs=1e-6)
