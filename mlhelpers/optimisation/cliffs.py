@@ -88,6 +88,10 @@ class Cliffs(ProfilePoints):
         )
 
     def _is_out_of_range(self, target: float) -> bool:
-        """Whether some parameter is nearing the end of the floating-point numbers."""
-        now, then = np.abs(self.at(target).point), np.abs(self._origin.point)
-        return any(now[i] > max(LAST_LOG, then[i]) for i in self.objective.bounded)
+        """Whether some parameter is nearing the end of the floating-point numbers, and must."""
+        objective, here = self.objective, self.at(target)
+        return any(
+            abs(u := here.point.item(i)) > max(LAST_LOG, abs(self._origin.point.item(i)))
+            and (i == self.index or objective.on_axis(here.point, i, u / 2) > here.value + BETTER)
+            for i in objective.bounded
+        )

@@ -92,7 +92,7 @@ def diagnose(objective: Objective, here: Position, home: np.ndarray) -> Optimum:
         position=here,
         home=home,
         is_bowl=False,
-        nll=value,
+        nll=value - readings.left_to_gain(),
         values=values,
         value=value,
         estimates=estimates,

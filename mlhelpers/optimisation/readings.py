@@ -27,6 +27,8 @@ _HIGHEST_STEP: Final = 1e3
 _ROUGHLY: Final = 0.03
 # A ridge that has less than this left to gain is described from here, where it is still wide.
 _SLIGHT_GAIN: Final = 0.02
+# A tail that keeps less than this share of its gain at each doubling has a limit to be foretold.
+_POWER_TAIL: Final = 0.75
 # A parameter that level ground has moved this many of its own SEs is part of the trouble.
 _MOVED: Final = 0.5
 
@@ -67,6 +69,19 @@ class Readings:
     @property
     def has_fallen(self) -> bool:
         return self.lowest.value < self.here.value - 10 * self.level
+
+    def left_to_gain(self) -> float:
+        """What overflow keeps out of reach, by Aitken's rule on a tail that dies as a power."""
+        for index in self._overflowing():
+            if self.troubles.get(index) in RUNNING:
+                walk, end = self._walks[index], self.lowest.point.item(index)
+                half, quarter = (walk.at(end / k).value - self.lowest.value for k in (2, 4))
+                if 0 < half < _POWER_TAIL * (quarter - half):
+                    return half * half / (quarter - 2 * half)
+        return 0.0
+
+    def _overflowing(self) -> list[int]:
+        return [i for i in self.objective.bounded if abs(self.lowest.point[i]) > LAST_LOG]
 
     def _read(self, index: int) -> None:
         if index not in self._walks:
@@ -110,7 +125,7 @@ class Readings:
         )
         if not (
             is_ridge
-            or any(abs(self.here.point[i]) > LAST_LOG for i in self.objective.bounded)
+            or self._overflowing()
             or back.is_open
             or (back.rise > _TAIL_HEIGHTS[-1] and self._is_tail(walk, -side))
         ):

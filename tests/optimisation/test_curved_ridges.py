@@ -186,6 +186,9 @@ def test_a_niche_whose_height_overflows_on_its_way_out():
         nll, {"height": 10, "centre": 5, "width": 3}, {"height": POSITIVE, "width": POSITIVE}
     )
     assert fit.estimates.tolist() == [INF] * 3
+    # The limit is the log-linear model, which the function overflows well short of.
+    mean = ml.glm("y ~ x", {"x": x, "y": y}, family="poisson").predict()["mean"]
+    assert fit.loglik == pytest.approx(np.sum(y * np.log(mean) - mean), abs=1e-4)
 
 
 def probit(deaths, offset=0.0):
@@ -238,3 +241,26 @@ def test_a_rate_whose_interval_ends_at_an_undeclared_zero():
     fit = ml.mle(nll, {"floor": 10, "excess": 30, "rate": 0.3, "sigma": 2})
     assert fit.loglik - ml.glm("y ~ time", {"y": y, "time": time}).loglik < DROP
     assert fit.confint().lower["rate"] == pytest.approx(0, abs=1e-6)
+
+
+@pytest.mark.parametrize("units", [(1, 1), (1e3, 1e-4)])
+def test_a_parameter_that_slides_along_its_bound_leaves_a_far_limit_closed(units):
+    rng = np.random.default_rng(212)
+    x = rng.normal(size=14)
+    y = np.digitize(3 * x + rng.logistic(size=14), [-1, 1])
+    assert set(y) == {0, 2}
+
+    def nll(slope, gap, cut):
+        cuts = cut / units[1] + np.array([[-INF], [0], [gap], [INF]])
+        below = special.expit(cuts - slope / units[0] * x)
+        return -np.log(np.diff(below, axis=0)[y, np.arange(14)]).sum()
+
+    def profile(slope):
+        def given(middle):
+            return np.logaddexp(0, (1 - y) * slope * (x - middle)).sum()
+
+        return optimize.minimize_scalar(given, (-0.2, -0.18)).fun
+
+    fit = ml.mle(nll, {"slope": 0, "gap": 1, "cut": 0}, {"gap": POSITIVE})
+    expected = optimize.brentq(lambda slope: profile(slope) + fit.loglik - DROP, 30, 5000)
+    assert fit.confint().upper["slope"] / units[0] == pytest.approx(expected, rel=1e-3)
