@@ -1,9 +1,11 @@
 """Likelihoods that grow without limit: a spread that shrinks to zero, or a missing minus."""
 
 import math
+from itertools import product
 from typing import Final
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from .curvature import along_axes
 from .local import Ending, Minimum
@@ -27,7 +29,7 @@ _LONG_WAY: Final = 20.0
 # A parameter is not on its way to zero until it has shrunk by this factor.
 _MANY_TIMES: Final = 100.0
 # A pole is sought this many last digits away: past where a search stalls, and short of any data.
-_POLE_DIGITS: Final = (1e5, 1e6, 1e7, 1e8, 1e9)
+_POLE_DIGITS: Final = np.logspace(3, 9, 7)
 # Each tenfold step from a pole costs 2.3 (1 - shape), so this finds shapes up to 0.99.
 _LEAST_POLE: Final = 0.02
 # Changes that are all within this share of the largest are steady. Noise all but never is.
@@ -82,11 +84,15 @@ def _poles(objective: Objective, here: Position) -> list[int]:
     """The parameters along which the nll rises as the log of the distance, even very close up."""
 
     def rises_steadily(index: int, digit: float) -> bool:
-        centre = here.point.item(index)
-        values = (objective.on_axis(here.point, index, centre + n * digit) for n in _POLE_DIGITS)
-        if not _LEAST_POLE < (first := next(values) - here.value) < math.inf:
+        places = here.point.item(index) + digit * _POLE_DIGITS
+        if (
+            not _LEAST_POLE
+            < objective.on_axis(here.point, index, places[2]) - here.value
+            < math.inf
+        ):
             return False
-        return _is_steady(np.diff([here.value + first, *values]), _LEAST_POLE)
+        rises = np.diff([objective.on_axis(here.point, index, place) for place in places])
+        return any(_is_steady(run, _LEAST_POLE) for run in sliding_window_view(rises, _RUN))
 
     digits = enumerate(np.spacing(here.point).tolist())
     return [i for i, digit in digits if rises_steadily(i, digit) or rises_steadily(i, -digit)]
@@ -105,9 +111,10 @@ def _lost_in_noise(objective: Objective, minimum: Minimum) -> list[int]:
         falls = -np.diff(objective.each(points[:-1]))
         ends = (k for k in range(_STRIDES, _RUN - 1, -1) if _is_steady(falls[k - _RUN : k], _JOLT))
         if end := next(ends, 0):
-            places = points[[end - _RUN, end - 1, end, end + 1]]
-            before, *after = (noise_after(objective, at, stride) for at in places)
-            if 10 * before < BETTER < max(after):
+            # Lost digits show however closely one looks, which the bends of separated data do not.
+            probes = product(points[end - 1 : end + 2], (stride / 3e2, stride / 3e3, stride / 3e4))
+            is_noisy = any(noise_after(objective, *probe) > 2 * BETTER for probe in probes)
+            if is_noisy and noise_after(objective, points[end - _RUN], stride) < BETTER / 10:
                 found.append(i)
     return found
 

@@ -94,3 +94,16 @@ def test_a_gompertz_whose_ageing_term_rounds_to_nothing(seed):
     careless, careful = fitted(lambda x: np.exp(x) - 1), fitted(np.expm1)
     assert (careless.status, careless.loglik) == (careful.status, pytest.approx(careful.loglik))
     np.testing.assert_allclose(careless.confint(), careful.confint(), rtol=1e-3)
+
+
+@pytest.mark.parametrize("seed", [308, 665])
+def test_the_long_straight_slope_of_separated_data_has_a_floor(seed):
+    rng = np.random.default_rng(seed)
+    x = np.sort(rng.uniform(5, 30, 14))
+    signs = np.where(np.arange(14) >= rng.integers(3, 11), 1, -1)
+
+    def nll(a, b):
+        return np.logaddexp(0, -signs * (a + b * x)).sum()
+
+    fit = ml.mle(nll, {"a": 0, "b": 0.1}, {"b": POSITIVE})
+    assert fit.loglik == pytest.approx(0, abs=1e-5)
