@@ -3,6 +3,7 @@
 The data are simulated counts. `import mlhelpers` is timed beside pandas and scipy.optimize.
 """
 
+import compileall
 import io
 import subprocess
 import sys
@@ -82,6 +83,8 @@ def import_ratio() -> float:
         subprocess.run([sys.executable, "-c", statement], check=True)
         return time.perf_counter() - start
 
+    # pandas and SciPy have their bytecode, as any installed package does.
+    compileall.compile_dir(Path(ml.__file__).parent, quiet=1)
     pairs = [
         [seconds("import mlhelpers"), seconds("import pandas, scipy.optimize")] for _ in range(9)
     ]

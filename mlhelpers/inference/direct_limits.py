@@ -1,7 +1,8 @@
 """Solving for a profile's two limits directly, from the parabola at the maximum."""
 
 import math
-from typing import Final, NamedTuple
+from dataclasses import dataclass
+from typing import Final
 
 import numpy as np
 from scipy.linalg.blas import ddot
@@ -35,7 +36,8 @@ _FAR_ON_LOG_SCALE: Final = 2.0
 _BENT: Final = 1.0
 
 
-class End(NamedTuple):
+@dataclass(slots=True)
+class End:
     """One end of an interval on the working scale, and the profile's point at it or on its way."""
 
     at: float
@@ -43,7 +45,8 @@ class End(NamedTuple):
     is_plain: bool
 
 
-class _Side(NamedTuple):
+@dataclass(slots=True)
+class _Side:
     """A limit that lies ``z * exp(stretch)`` standard errors out.
 
     `doubt` is how far above the profile the first point tried on the other side may be.
@@ -136,7 +139,7 @@ def _solve(
         stretch = math.log(distance / reached)
         gradient = (stretch - anchor_stretch) / (reached - anchor) if reached != anchor else 0.0
         goal = stretch + gradient * (z - reached)
-        share = abs(goal) * min(abs(z - anchor) / z + anchor_doubt, 1.0)
+        share = abs(goal) * (min(abs(z - anchor) / z + anchor_doubt, 1.0) if anchor else 1.0)
         if first and not anchor:
             # The first limit is a third point, which shows how the line bends.
             even = (goal + first.stretch) / 2
@@ -156,13 +159,13 @@ def _solve(
                 return None
             # The other side's first guess is wrong only at the next order.
             return _Side(goal, 3 * left_over * most + goal**4, point, most < _BENT)
-        if (blur := 20 * min(gain, 2 * doubt)) < abs(reached - z):
+        if (blur := gain and 20 * min(gain, 2 * doubt)) < abs(reached - z):
             anchor, anchor_stretch, anchor_doubt = reached, stretch, blur / abs(reached - z)
         if gains:
             doubt += (gains[0] + goal * goal / 4) * moved**2
         elif has_others:
             doubt += moved**2
-        if moved > 0.3 * math.sqrt(2 * gain):
+        if length and moved > 0.3 * math.sqrt(2 * gain):
             length = None  # the slopes will change for another reason than the step
     return None
 

@@ -84,7 +84,7 @@ class ProfileLimits:
         is_doubtful = self._may_return or (optimum.is_bowl and self._is_odd(ends))
         for side, end in ends.items():
             if not end.is_plain and self._is_carried(index, side, end):
-                end = end._replace(at=side * math.inf)
+                end = End(side * math.inf, end.point, False)
             at = self._through_other_valleys(index, side, end) if is_doubtful else end.at
             if optimum.valleys:
                 at = self._through_slices(index, side, at)

@@ -350,5 +350,5 @@ class Fit(ModelMethods, Reported):
         self, limits: list[tuple[float, float]], indices: list[int] | None = None
     ) -> pd.DataFrame:
         index = self._index() if indices is None else self._index()[indices]
-        table = np.array(limits, dtype=float).reshape(-1, 2)
+        table = np.array(limits, float) if limits else np.empty((0, 2))
         return pd.DataFrame(table, index, _LIMIT_COLUMNS.view(), copy=False)

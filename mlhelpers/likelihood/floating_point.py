@@ -2,8 +2,6 @@
 
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 
@@ -18,10 +16,15 @@ class _Tally(threading.local):
 invalid_operations = _Tally()
 
 
-@contextmanager
-def quietly() -> Iterator[None]:
+class quietly:  # noqa: N801, as contextlib names its own
     """Silence the overflows and invalid values that a search must meet, and nothing else."""
-    errors = np.errstate(all="ignore", invalid="call", call=invalid_operations)
-    with errors, warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)
-        yield
+
+    def __enter__(self) -> None:
+        self._errors = np.errstate(all="ignore", invalid="call", call=invalid_operations)
+        self._warnings = warnings.catch_warnings(action="ignore", category=RuntimeWarning)
+        self._warnings.__enter__()
+        self._errors.__enter__()
+
+    def __exit__(self, *raised: object) -> None:
+        self._errors.__exit__(None, None, None)
+        self._warnings.__exit__(None, None, None)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .glance import is_probability
 from .objective import Objective, Position
 from .tolerances import NOISE_MARGIN
 
@@ -80,7 +79,7 @@ def relabelled(objective: Objective, bowl: Position, positions: list[int]) -> Po
     """The same bowl with a mixture's two components exchanged, if that is just as high."""
     exchange = np.eye(len(bowl.point))
     for i in objective.bounded:
-        if is_probability(objective, i) and i not in positions:
+        if i in objective.probabilities and i not in positions:
             exchange[i, i] = -1.0  # a weight of w becomes 1 - w
     exchange[positions] = exchange[positions[::-1]]
     point = exchange.dot(bowl.point)

@@ -39,7 +39,7 @@ def doubtful_steps(
     centre, near, far = here.point.item(index), _NEAR, _BEYOND * furthest(here)
     if index in objective.bounded:
         far = min(far, LOG_SPAN / unit)
-        if len(here.point) > 1 and is_probability(objective, index):
+        if len(here.point) > 1 and index in objective.probabilities:
             # A mixture's weight levels off only near 0 and 1.
             near, far, in_bowl = 0.6 * LOG_SPAN / unit, LOG_SPAN / unit, False
     down = objective.on_axis(here.point, index, centre - far * unit) - here.value
@@ -87,16 +87,12 @@ def _looks_convex(
     # A mixture is convex in its weight, so a probability is judged on the logit scale alone.
     start, *ends = (objective.scales[index].natural(centre + t * step) for t in (0, near, far))
     near, far = (abs(end - start) for end in ends)
-    return not is_probability(objective, index) and _steepens(near, far, near_rise, far_rise)
+    return index not in objective.probabilities and _steepens(near, far, near_rise, far_rise)
 
 
 def may_be_threshold(objective: Objective, index: int) -> bool:
     """Bounds that keep a threshold within the data also hide the plateaus that would show it."""
-    return isinstance(objective.scales[index], Between) and not is_probability(objective, index)
-
-
-def is_probability(objective: Objective, index: int) -> bool:
-    return (objective.scales[index].lower, objective.scales[index].upper) == (0, 1)
+    return isinstance(objective.scales[index], Between) and index not in objective.probabilities
 
 
 def _steepens(near: float, far: float, near_rise: float, far_rise: float) -> bool:

@@ -75,6 +75,7 @@ class _Scales(NamedTuple):
     each: list[Scale]
     bounded: list[int]  # those on a log or a logit scale
     unbounded: list[int]
+    probabilities: list[int]
     rescaled: list[int]  # those whose working value is not always the natural one
     to_natural: list[tuple[int, Callable[[float], float]]]
 
@@ -85,7 +86,9 @@ def _scales(lower: tuple[float, ...], upper: tuple[float, ...], free: tuple[int,
     bounded = [i for i, scale in enumerate(each) if type(scale) not in (Scale, Wide)]
     unbounded = [i for i, scale in enumerate(each) if type(scale) in (Scale, Wide)]
     rescaled = [i for i, scale in enumerate(each) if type(scale) is not Scale]
-    return _Scales(each, bounded, unbounded, rescaled, [(i, each[i].natural) for i in rescaled])
+    probabilities = [i for i, scale in enumerate(each) if (scale.lower, scale.upper) == (0, 1)]
+    to_natural = [(i, each[i].natural) for i in rescaled]
+    return _Scales(each, bounded, unbounded, probabilities, rescaled, to_natural)
 
 
 class OutOfCallsError(Exception):
@@ -99,7 +102,14 @@ class Objective:
         self.likelihood = likelihood
         given = likelihood.parameters
         scales = _scales(given.lower, given.upper, given.free)
-        self.scales, self.bounded, self.unbounded, self.rescaled, self._to_natural = scales
+        (
+            self.scales,
+            self.bounded,
+            self.unbounded,
+            self.probabilities,
+            self.rescaled,
+            self._to_natural,
+        ) = scales
         self.has_derivatives = likelihood.derivatives is not None
         self.last_nan: list[float] | None = None
         self._nll = likelihood.__call__  # Python calls a method faster than an object

@@ -10,7 +10,6 @@ from typing import Final, NamedTuple
 import numpy as np
 
 from .curvature import exact_curvature, first_guesses, measure_axis
-from .glance import is_probability
 from .objective import Objective, Position, identity
 from .tolerances import LONGEST_LOG_STEP
 
@@ -51,7 +50,7 @@ def set_out(objective: Objective, point: np.ndarray, value: float, *, leap: bool
         frame[i, i], slope, is_convex = measure_axis(objective, here, i, guess)
         slopes.append(slope)
         least_gain = count * count * max(_WORTH_A_LEAP, _SHARE_OF_GAINS * (value - here.value))
-        is_share = is_probability(objective, i)
+        is_share = i in objective.probabilities
         if is_share and count == 1:
             least_gain = 0.0  # with no other parameter, this leap is often the whole search
         if leap and is_convex and least_gain < slope * slope / 2 < math.inf:

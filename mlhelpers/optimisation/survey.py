@@ -33,16 +33,17 @@ class Survey:
         self.wells: dict[int, tuple[float, float]] = {}
         self.valleys: dict[int, Valley] = {}
         self._giving_way: set[int] = set()
-        self._least_rises = [math.inf] * len(home)
+        self._least_rises: dict[int, float] = {}  # along each axis that needed a scan
 
     @property
     def near_plateau(self) -> tuple[int, ...]:
-        return tuple([i for i, rise in enumerate(self._least_rises) if rise < _PLATEAU_RISE])
+        rises = self._least_rises
+        return tuple(i for i in sorted(rises) if rises[i] < _PLATEAU_RISE) if rises else ()
 
     @property
     def idle(self) -> np.ndarray:
         """Which parameters have no effect at the last minimum."""
-        return np.array(self._least_rises) < BETTER
+        return np.array([self._least_rises.get(i, 1.0) < BETTER for i in range(len(self.home))])
 
     @property
     def is_robust(self) -> bool:
@@ -77,7 +78,7 @@ class Survey:
 
     def _along_axis(self, here: Position, index: int, unit: float, in_bowl: bool) -> list[Dip]:
         objective = self.objective
-        self._least_rises[index] = math.inf
+        self._least_rises.pop(index, None)
         if not (steps := doubtful_steps(objective, here, index, unit, in_bowl=in_bowl)):
             is_level = not in_bowl and 0 in rises_beside(objective, here, index, unit / 1e6)
             is_suspect = is_level or may_be_threshold(objective, index)
