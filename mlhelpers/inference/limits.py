@@ -26,6 +26,8 @@ _CLEARLY: Final = 0.01
 _OTHER_ARM: Final = 0.2
 # Each extension of a limit starts from the most promising slice, so few are needed.
 _MOST_EXTENSIONS: Final = 8
+# Only the lowest few ends are tried as ways past a limit, or the searches would number K².
+_MOST_ENDS: Final = 8
 _AT_AN_END: Final = RUNNING | {Trouble.ON_EDGE}
 
 
@@ -154,24 +156,29 @@ class ProfileLimits:
         centre, at = self.optimum.position.point, own.at
         if math.isinf(at):
             return at
-        ends = {other: self._own_ends(other).values() for other in range(len(centre))}
-        is_open = any(math.isinf(end.at) for pair in ends.values() for end in pair)
-        for other, pair in ends.items():
-            for end in pair if other != index else ():
-                if math.isinf(at):
-                    return at
-                if end.point is centre:
-                    continue
-                point = end.point.copy()
-                share = (point[index] - centre[index]) / (at - centre[index])
-                if share < 1 + _CLEARLY:
-                    is_opposite = (end.at - centre[other]) * (own.point[other] - centre[other]) < 0
-                    may_wrap = math.isinf(end.at) or (is_open and not end.is_plain)
-                    if not (may_wrap or (is_opposite and share > _OTHER_ARM)):
-                        continue
-                    point[index] = at
-                if walk := self._walk_from_inside(index, point):
-                    at = self._cross(walk, side)
+        ends = [(i, end) for i in range(len(centre)) for end in self._own_ends(i).values()]
+        is_open = any(math.isinf(end.at) for _, end in ends)
+
+        def way_past(other: int, end: End) -> np.ndarray | None:
+            point = end.point.copy()
+            share = (point[index] - centre[index]) / (at - centre[index])
+            if share >= 1 + _CLEARLY:
+                return point
+            is_opposite = (end.at - centre[other]) * (own.point[other] - centre[other]) < 0
+            may_wrap = math.isinf(end.at) or (is_open and not end.is_plain)
+            point[index] = at
+            return point if may_wrap or (is_opposite and share > _OTHER_ARM) else None
+
+        others = [(i, end) for i, end in ends if i != index and end.point is not centre]
+        if len(others) > _MOST_ENDS:
+            nll = self.objective.forgiving()
+            points = (way_past(*each) for each in others)
+            values = [math.inf if point is None else nll(point) for point in points]
+            others = [others[k] for k in np.argsort(values, kind="stable")[:_MOST_ENDS]]
+        for each in others:
+            point = way_past(*each) if math.isfinite(at) else None
+            if point is not None and (walk := self._walk_from_inside(index, point)):
+                at = self._cross(walk, side)
         return at
 
     def _through_slices(self, index: int, side: int, at: float) -> float:

@@ -16,7 +16,7 @@ class _Tally(threading.local):
 invalid_operations = _Tally()
 
 
-class quietly:  # noqa: N801, as contextlib names its own
+class quietly:
     """Silence the overflows and invalid values that a search must meet, and nothing else."""
 
     def __enter__(self) -> None:
