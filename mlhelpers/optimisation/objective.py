@@ -77,7 +77,7 @@ class _Scales(NamedTuple):
     unbounded: list[int]
     probabilities: list[int]
     rescaled: list[int]  # those whose working value is not always the natural one
-    to_natural: list[tuple[int, Callable[[float], float]]]
+    to_natural: Sequence[tuple[int, Callable[[float], float]]]
 
 
 @lru_cache(maxsize=32)
