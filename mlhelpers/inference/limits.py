@@ -75,7 +75,7 @@ class ProfileLimits:
         self.other_walks: defaultdict[int, list[Walk]] = defaultdict(list)
         self._ends: dict[int, dict[int, End]] = {}
         self._carried: set[tuple[int, int]] = set()  # the sides that another's open end leaves open
-        self._waiting: set[int] = set()
+        self._waiting: set[int] = set()  # costly walks, put off until the others are done
         # A parameter that ran to an end may come back along another's profile, by another valley.
         self._may_return = not _AT_AN_END.isdisjoint(optimum.troubles.values())
 
@@ -211,15 +211,12 @@ class ProfileLimits:
         held = Position(point, value, np.delete(axes, index, axis=1))
         there = descend(objective, along_axes(objective, held), [], enough=BETTER / 10)
         cut = optimum.nll + self.z**2 / 2 - margin
-        if (
-            self._may_return and len(optimum.troubles) > 1 and there.value > cut
-        ):  # too narrow a valley for a rough descent
-            there = follow(
-                objective, there, optimum.home, from_bowl=False, floor=optimum.nll
-            ).position
-        if there.value < min(cut, value) and not is_real_gain(
-            objective, held, there.point, there.value
-        ):
+        # A ridge is too narrow a valley for a rough descent.
+        if self._may_return and len(optimum.troubles) > 1 and there.value > cut:
+            settled = follow(objective, there, optimum.home, from_bowl=False, floor=optimum.nll)
+            there = settled.position
+        has_gained = there.value < min(cut, value)
+        if has_gained and not is_real_gain(objective, held, there.point, there.value):
             there = held
         if there.value > cut:
             return None

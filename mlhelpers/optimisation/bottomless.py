@@ -85,11 +85,8 @@ def _poles(objective: Objective, here: Position) -> list[int]:
 
     def rises_steadily(index: int, digit: float) -> bool:
         places = here.point.item(index) + digit * _POLE_DIGITS
-        if (
-            not _LEAST_POLE
-            < objective.on_axis(here.point, index, places[2]) - here.value
-            < math.inf
-        ):
+        first_look = objective.on_axis(here.point, index, places[2]) - here.value
+        if not _LEAST_POLE < first_look < math.inf:
             return False
         rises = np.diff([objective.on_axis(here.point, index, place) for place in places])
         return any(_is_steady(run, _LEAST_POLE) for run in sliding_window_view(rises, _RUN))
@@ -108,11 +105,14 @@ def _lost_in_noise(objective: Objective, minimum: Minimum) -> list[int]:
     for i in np.flatnonzero(np.abs(here.point - start) > _LONG_WAY / 2).tolist():
         stride = np.where(np.arange(len(start)) == i, (here.point - start) / _STRIDES, 0.0)
         points = here.point + np.outer(np.arange(-_STRIDES, 2), stride)
-        falls = -np.diff(objective.each(points[:-1]))
+        values = np.array(objective.each(points))
+        falls = -np.diff(values)
         ends = (k for k in range(_STRIDES, _RUN - 1, -1) if _is_steady(falls[k - _RUN : k], _JOLT))
         if end := next(ends, 0):
+            # Rounding far up the opposite wall of a real minimum does not count.
+            low = [points[k] for k in range(end - 1, end + 2) if values[k] < values[end - _RUN]]
             # Lost digits show however closely one looks, which the bends of separated data do not.
-            probes = product(points[end - 1 : end + 2], (stride / 3e2, stride / 3e3, stride / 3e4))
+            probes = product(low, (stride / 3e2, stride / 3e3, stride / 3e4))
             is_noisy = any(noise_after(objective, *probe) > 2 * BETTER for probe in probes)
             if is_noisy and noise_after(objective, points[end - _RUN], stride) < BETTER / 10:
                 found.append(i)

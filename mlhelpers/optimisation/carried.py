@@ -7,6 +7,8 @@ parameter held still. That one's profile then shows where the others are going.
 import math
 from typing import Final
 
+import numpy as np
+
 from .objective import Objective, Position
 
 # Moves are compared over the last two stretches in which the leader went this many times as far.
@@ -28,15 +30,20 @@ def carried_along(objective: Objective, trail: list[Position], leader: int) -> d
     for k in reversed(range(len(places))):
         if not marks or abs(places[k] - places[marks[-1]]) > _STRETCH:
             marks.append(k)
-    if len(marks) < 3 or not trail[0].frame.size:
+    if len(marks) < 3:
         return {}
     last, middle, first = marks[:3]
-    late, early = trail[last].point - trail[middle].point, trail[middle].point - trail[first].point
-    paces = late / early * abs((places[middle] - places[first]) / (places[last] - places[middle]))
-    return {
-        i: 1 if late[i] > 0 else -1
-        for i, error in enumerate(trail[middle].spreads)
-        if i != leader
-        and paces[i] > _KEPT_PACE
-        and min(abs(late[i]), abs(early[i])) > _PINNED * error
-    }
+    ratio = abs((places[last] - places[middle]) / (places[middle] - places[first]))
+    return keeping_pace(trail[first], trail[middle], trail[last], leader, ratio)
+
+
+def keeping_pace(
+    first: Position, middle: Position, last: Position, leader: int, ratio: float = 1.0
+) -> dict[int, int]:
+    """The same from three points. The leader's second stretch is `ratio` times its first."""
+    if not middle.frame.size:
+        return {}
+    early, late = middle.point - first.point, last.point - middle.point
+    is_pinned = np.minimum(np.abs(early), np.abs(late)) > _PINNED * np.array(middle.spreads)
+    is_carried = is_pinned & (late / early > _KEPT_PACE * ratio)
+    return {i: 1 if late[i] > 0 else -1 for i in np.flatnonzero(is_carried).tolist() if i != leader}

@@ -159,9 +159,7 @@ def measure(
             terms = _cross_terms(objective, here, directions, found, i, one_sided)
             if not math.isfinite(sum(terms)):
                 return None
-            hessian[i, :i] = [
-                term / size / other for term, other in zip(terms, sizes, strict=False)
-            ]
+            hessian[i, :i] = [terms[j] / size / sizes[j] for j in range(i)]
     curvature = _whiten(
         directions.T / sizes, np.array(slopes), hessian, _LEAST_CURVATURE, _WELL_SEPARATED
     )

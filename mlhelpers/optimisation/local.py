@@ -89,10 +89,8 @@ def minimise(
             return Minimum(here, Ending.FALLING, path)
         if abs(here.value - floor) < LEVEL / 4:
             return Minimum(here, Ending.STALLED, path)
-        if (
-            len(path) - first > _CRAWL
-            and before.value - here.value < _FUTILE * (here.value - floor) < math.inf
-        ):
+        is_futile = before.value - here.value < _FUTILE * (here.value - floor) < math.inf
+        if is_futile and len(path) - first > _CRAWL:
             break
         here, curvature, skew = _inspect(objective, here, units)
         path.append(here)
@@ -198,9 +196,8 @@ def _inspect(
     if curvature is None:
         return here, None, None
     here = here.framed(curvature.frame)
-    if not (
-        curvature.trusted and (gain := curvature.expected_gain) < close_enough(objective, here)
-    ):
+    gain = curvature.expected_gain
+    if not (curvature.trusted and gain < close_enough(objective, here)):
         return here, curvature, None
     check = skew_of_exact_bowl if is_exact else skew_of_bowl
     if (skew := check(objective, here, curvature, CHECK_STEPS * step)) is None:

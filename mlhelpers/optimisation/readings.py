@@ -9,6 +9,7 @@ from typing import Final
 
 import numpy as np
 
+from .carried import keeping_pace
 from .objective import Objective, Position
 from .optimum import RUNNING, LowerGroundError, Trouble
 from .ridges import rough_valley
@@ -74,11 +75,15 @@ class Readings:
         """What overflow keeps out of reach, by Aitken's rule on a tail that dies as a power."""
         for index in self._overflowing():
             if self.troubles.get(index) in RUNNING:
-                walk, end = self._walks[index], self.lowest.point.item(index)
-                half, quarter = (walk.at(end / k).value - self.lowest.value for k in (2, 4))
+                quarter, half = (at.value - self.lowest.value for at in self._way_out(index))
                 if 0 < half < _POWER_TAIL * (quarter - half):
                     return half * half / (quarter - 2 * half)
         return 0.0
+
+    def _way_out(self, index: int) -> tuple[Position, Position]:
+        """The points a quarter and a half of the way to where a parameter overflows."""
+        walk, end = self._walks[index], self.lowest.point.item(index)
+        return walk.at(end / 4), walk.at(end / 2)
 
     def _overflowing(self) -> list[int]:
         return [i for i in self.objective.bounded if abs(self.lowest.point[i]) > LAST_LOG]
@@ -98,6 +103,9 @@ class Readings:
         self.troubles[index], self.sides[index] = trouble, level[0] if trouble in RUNNING else 0
         if trouble in RUNNING:
             self._carried |= ends[level[0]].carried
+            if index in self._overflowing():  # there is no way on, so the way out must tell
+                self._carried |= keeping_pace(*self._way_out(index), self.lowest, index)
+                self._open = dict.fromkeys(self._carried.items(), 0.0) | self._open
             if self.further is None:
                 self.further = walk.last_below(level[0], self.level)
         elif trouble is Trouble.UNDETERMINED:
