@@ -74,7 +74,8 @@ class Walk(Cliffs):
             if new_rise > height:
                 root = self._solve(inner, outer, height, tolerance)
                 found = Crossing(root, self.rise(root))
-                if found.rise < height - BETTER and self._is_pole(root):
+                is_cliff = found.rise < height - BETTER
+                if is_cliff and not self._is_out_of_range(root) and self._is_pole(root):
                     return found
                 if self._is_noise_wall(inner, root, change) or self._is_barred(inner, root, height):
                     break

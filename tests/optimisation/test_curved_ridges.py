@@ -172,23 +172,34 @@ def test_separated_ordinal_classes_have_an_open_gap_between_their_cuts():
     assert fit.estimates.tolist() == fit.confint().upper.tolist() == [INF] * 3
 
 
-def test_a_niche_whose_height_overflows_on_its_way_out():
-    rng = np.random.default_rng(89)
+def niche(seed):
+    """The fit, and the log-likelihood of the log-linear model that is its limit."""
+    rng = np.random.default_rng(seed)
     x = rng.uniform(0, 10, 40)
     y = rng.poisson(np.exp(0.5 + 0.2 * x))
-    assert ml.glm("y ~ x + I(x**2)", {"x": x, "y": y}, family="poisson").estimates.iloc[2] > 0
 
     def nll(height, centre, width):
         mean = height * np.exp(-(((x - centre) / width) ** 2) / 2)
         return np.sum(mean - y * np.log(mean))
 
-    fit = ml.mle(
-        nll, {"height": 10, "centre": 5, "width": 3}, {"height": POSITIVE, "width": POSITIVE}
-    )
+    start = {"height": 10, "centre": 5, "width": 3}
+    fit = ml.mle(nll, start, {"height": POSITIVE, "width": POSITIVE})
+    line = optimize.minimize(lambda b: np.sum(np.exp(eta := b[0] + b[1] * x) - y * eta), [0.5, 0.2])
+    return fit, -line.fun
+
+
+@pytest.mark.parametrize("seed", [64, 78, 89])
+def test_a_niche_whose_height_overflows_on_its_way_out(seed):
+    fit, limit = niche(seed)
     assert fit.estimates.tolist() == [INF] * 3
-    # The limit is the log-linear model, which the function overflows well short of.
-    mean = ml.glm("y ~ x", {"x": x, "y": y}, family="poisson").predict()["mean"]
-    assert fit.loglik == pytest.approx(np.sum(y * np.log(mean) - mean), abs=1e-4)
+    assert fit.loglik == pytest.approx(limit, abs=1e-4)
+
+
+@pytest.mark.parametrize("seed", [134, 138])
+def test_an_overflow_does_not_close_an_open_end(seed):
+    fit, limit = niche(seed)
+    assert 0 < fit.loglik - limit < DROP
+    assert fit.confint().upper.tolist() == [INF] * 3
 
 
 def probit(deaths, offset=0.0):
