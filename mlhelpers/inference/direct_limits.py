@@ -139,7 +139,8 @@ def _solve(
         stretch = math.log(distance / reached)
         gradient = (stretch - anchor_stretch) / (reached - anchor) if reached != anchor else 0.0
         goal = stretch + gradient * (z - reached)
-        share = abs(goal) * (min(abs(z - anchor) / z + anchor_doubt, 1.0) if anchor else 1.0)
+        # The nearer the anchor, the less the line can bend, unless the anchor itself is in doubt.
+        share = abs(goal) * min(abs(z - anchor) / z + anchor_doubt, 1.0)
         if first and not anchor:
             # The first limit is a third point, which shows how the line bends.
             even = (goal + first.stretch) / 2
@@ -159,7 +160,7 @@ def _solve(
                 return None
             # The other side's first guess is wrong only at the next order.
             return _Side(goal, 3 * left_over * most + goal**4, point, most < _BENT)
-        if (blur := gain and 20 * min(gain, 2 * doubt)) < abs(reached - z):
+        if (blur := 20 * min(gain, 2 * doubt)) < abs(reached - z):
             anchor, anchor_stretch, anchor_doubt = reached, stretch, blur / abs(reached - z)
         if gains:
             doubt += (gains[0] + goal * goal / 4) * moved**2

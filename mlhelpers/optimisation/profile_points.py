@@ -86,9 +86,8 @@ class ProfilePoints:
                 axes = identity(len(here.point))[:, np.setdiff1d(here.moving, drifters)]
                 held = settle(here.framed(axes), from_bowl=False).position
                 again = settle(held.framed(here.frame), from_bowl=False)
-                found = (
-                    again if again.position.value < found.position.value + BETTER / 10 else found
-                )
+                if again.position.value < found.position.value + BETTER / 10:
+                    found = again
             here = found.position
             if found.ending is Ending.BOWL:
                 self._bowls.add(target)

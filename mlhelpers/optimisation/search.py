@@ -101,7 +101,7 @@ def start_of(objective: Objective) -> tuple[np.ndarray, float]:
     value, point = objective.likelihood.value_at_start(), objective.start
     if math.inf not in map(abs, point.tolist()):
         return point, value
-    values, point = objective.likelihood.parameters.free_values, point.copy()
+    values = objective.likelihood.parameters.free_values
     on_bounds = np.flatnonzero(np.isinf(point)).tolist()
     for share in (1e-2, 1e-4, 1e-7, 1e-10, 1e-13):
         for i in on_bounds:

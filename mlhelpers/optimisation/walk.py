@@ -74,8 +74,8 @@ class Walk(Cliffs):
             if new_rise > height:
                 root = self._solve(inner, outer, height, tolerance)
                 found = Crossing(root, self.rise(root))
-                is_cliff = found.rise < height - BETTER
-                if is_cliff and not self._is_out_of_range(root) and self._is_pole(root):
+                overflows = self._is_out_of_range(root)
+                if found.rise < height - BETTER and not overflows and self._is_pole(root):
                     return found
                 if self._is_noise_wall(inner, root, change) or self._is_barred(inner, root, height):
                     break
@@ -86,9 +86,7 @@ class Walk(Cliffs):
                     self._forget_past(inner, side)  # the stride leapt a tail, into rounding noise
                     stride = abs(root - inner) / 3
                     continue
-                if self._is_out_of_range(root) or (
-                    found.rise < LEVEL and self._has_all_run_off(root)
-                ):
+                if overflows or (found.rise < LEVEL and self._has_all_run_off(root)):
                     break
                 beyond = self._past_false_cliff(root, side, height)
                 if beyond is None or (cliffs := cliffs + 1) > most_cliffs:

@@ -68,8 +68,7 @@ class BetaBinomial(Trials):
 
     def _quick_logpdf(self, y: Array) -> Array | None:
         n, theta = self.n, self.theta
-        is_large = largest(theta) > LARGEST_EVERYDAY_SHAPE
-        if is_large:
+        if largest(theta) > LARGEST_EVERYDAY_SHAPE:
             return _by_stirling(y, n, self.p, self._q, theta) if y.size <= BLOCK else None
         if (logp := everyday_log_choose(n, y)) is None:
             return None
