@@ -275,3 +275,22 @@ def test_a_parameter_that_slides_along_its_bound_leaves_a_far_limit_closed(units
     fit = ml.mle(nll, {"slope": 0, "gap": 1, "cut": 0}, {"gap": POSITIVE})
     expected = optimize.brentq(lambda slope: profile(slope) + fit.loglik - DROP, 30, 5000)
     assert fit.confint().upper["slope"] / units[0] == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_runaway_that_drifts_does_not_open_the_limit_of_a_slope():
+    x = np.repeat(np.log([1, 3, 10, 30, 100.0]), 3)
+    y = np.random.default_rng(13).normal(10 + 80 * special.expit(1.2 * (x - 3.5)), 7)
+
+    def nll(floor, height, slope, middle, sigma):
+        mean = floor + height * special.expit(slope * (x - middle))
+        return np.sum(np.log(sigma) + ((y - mean) / sigma) ** 2 / 2)
+
+    def profile(slope):
+        """At so gentle a slope, the best sigmoid is its exponential foot."""
+        rss = np.polyfit(np.exp(slope * x), y, 1, full=True)[1].item()
+        return 7.5 * (1 + np.log(rss / 15))
+
+    start = {"floor": 0, "height": 100, "slope": 1, "middle": 2, "sigma": 10}
+    fit = ml.mle(nll, start, dict.fromkeys(["height", "slope", "sigma"], POSITIVE))
+    expected = optimize.brentq(lambda slope: profile(slope) + fit.loglik - DROP, 0.01, 0.3)
+    assert fit.confint().lower["slope"] == pytest.approx(expected, rel=1e-3)
